@@ -1,0 +1,44 @@
+PYTHON ?= python3
+CORES ?= 8
+BIN := .venv/bin
+
+# Imports are most of a run, and cost three times as much without cached bytecode.
+unexport PYTHONDONTWRITEBYTECODE
+
+# uv is many times faster; pip knows the settings of machines that uv does not.
+install = $(BIN)/uv pip install --quiet --python $(BIN)/python $(1) \
+	|| $(BIN)/python -m pip install --quiet $(1)
+pin = $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	pyproject.toml
+
+.PHONY: run test lint pins
+
+run: .venv/installed
+	$(BIN)/snakemake --cores $(CORES) $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+pins: $(BIN)/uv
+	$(pin) --output-file envs/requirements.txt
+	$(pin) --all-extras --constraint envs/requirements.txt --output-file envs/requirements-dev.txt
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("fairboot needs Python 3.11 or newer: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/installed: envs/requirements.txt pyproject.toml | $(BIN)/uv
+	$(call install,--requirement envs/requirements.txt --editable .)
+	@touch $@
+
+.venv/installed-dev: envs/requirements-dev.txt .venv/installed
+	$(call install,--requirement envs/requirements-dev.txt)
+	@touch $@

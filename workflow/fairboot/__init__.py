@@ -1,0 +1,21 @@
+"""fairboot: how far can a fairness number be trusted?"""
+
+__version__ = "0.1.0"
+__all__ = ["Audit", "InputError", "audit", "plan"]
+
+# Every job imports this file, so it loads nothing, not even `typing`, until a name is used.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from fairboot.auditing import Audit, audit
+    from fairboot.errors import InputError
+    from fairboot.planning import plan
+
+_HOMES = {"Audit": "auditing", "audit": "auditing", "InputError": "errors", "plan": "planning"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fairboot' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"fairboot.{_HOMES[name]}"), name)

@@ -1,0 +1,3 @@
+from fairboot.cli.main import main
+
+raise SystemExit(main())

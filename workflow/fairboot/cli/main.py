@@ -1,0 +1,42 @@
+"""The `fairboot` command. Exit status: 0 done, 1 a gate failed, 2 bad input."""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+
+from fairboot import __version__
+from fairboot.errors import InputError
+
+# Each is a module here with `configure(parser)` and `main(arguments) -> int`.
+COMMANDS = {
+    "audit": "say which gaps in a file of decisions are real",
+    "plan": "say how many rows an audit needs",
+    "init": "write a starter config.yaml and the data it needs",
+    "run": "run a study; further options go to Snakemake",
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(
+        "fairboot", description="How far can a fairness number be trusted?"
+    )
+    parser.add_argument("--version", action="version", version=f"fairboot {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:  # imports are slow, so load only the command that was asked for
+            command = import_module(f"fairboot.cli.{name}")
+            command.configure(subparser)
+    arguments = parser.parse_args(words)
+    try:
+        return int(command.main(arguments))
+    except InputError as error:
+        print(f"fairboot: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130

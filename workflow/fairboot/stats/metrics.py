@@ -1,0 +1,199 @@
+"""Every metric that is a function of the confusion counts, each defined once.
+
+Counts have the shape (..., groups, 4), so one call scores a sample or all its resamples.
+A rate with an empty denominator is NaN, never 0.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from typing import Literal
+
+import numpy as np
+
+from fairboot.stats.outcomes import FN, FP, TN, TP
+
+ALL = (TN, FP, FN, TP)
+
+
+def divide(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    """The quotient, NaN where the denominator is 0 or missing."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(denominator > 0, numerator / denominator, np.nan)
+
+
+def total(counts: np.ndarray, cells: tuple[int, ...]) -> np.ndarray:
+    return reduce(np.add, (counts[..., cell] for cell in cells))
+
+
+@dataclass(frozen=True)
+class Share:
+    """A proportion: the `hits` cells among the `among` cells, which `rows` describes."""
+
+    hits: tuple[int, ...]
+    among: tuple[int, ...]
+    rows: str
+
+    def __call__(self, counts: np.ndarray) -> np.ndarray:
+        return divide(total(counts, self.hits), total(counts, self.among))
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A group's metric: the mean of shares with disjoint denominators, through a rising function.
+
+    `higher` says what a higher value means for a group, which decides who is harmed.
+    """
+
+    name: str
+    title: str
+    shares: tuple[Share, ...]
+    higher: Literal["more positives", "fewer positives", "better"]
+    transform: Callable[[np.ndarray], np.ndarray] = lambda share: share
+    needs_label: bool = True
+
+    def __call__(self, counts: np.ndarray) -> np.ndarray:
+        summed = reduce(np.add, (share(counts) for share in self.shares))
+        return self.transform(summed / len(self.shares))
+
+    def denominator(self, counts: np.ndarray) -> np.ndarray:
+        return reduce(np.add, (total(counts, share.among) for share in self.shares))
+
+    def higher_harms(self, favorable: bool) -> bool:
+        """Whether, of two groups, the one with the higher value is the one that is harmed."""
+        return self.higher == ("fewer positives" if favorable else "more positives")
+
+
+_POSITIVES = (FN, TP), "rows with a positive label"
+_NEGATIVES = (TN, FP), "rows with a negative label"
+_TPR = Share((TP,), *_POSITIVES)
+_TNR = Share((TN,), *_NEGATIVES)
+
+RATES: dict[str, Rate] = {
+    rate.name: rate
+    for rate in (
+        Rate("accuracy", "accuracy", (Share((TN, TP), ALL, "rows"),), "better"),
+        Rate("balanced_accuracy", "balanced accuracy", (_TPR, _TNR), "better"),
+        Rate(
+            "selection_rate",
+            "selection rate",
+            (Share((FP, TP), ALL, "rows"),),
+            "more positives",
+            needs_label=False,
+        ),
+        Rate("true_positive_rate", "true positive rate", (_TPR,), "more positives"),
+        Rate(
+            "false_positive_rate",
+            "false positive rate",
+            (Share((FP,), *_NEGATIVES),),
+            "more positives",
+        ),
+        Rate(
+            "false_negative_rate",
+            "false negative rate",
+            (Share((FN,), *_POSITIVES),),
+            "fewer positives",
+        ),
+        Rate("true_negative_rate", "true negative rate", (_TNR,), "fewer positives"),
+        # Higher precision means that the group had to clear a higher bar for a positive decision.
+        Rate(
+            "precision",
+            "precision",
+            (Share((TP,), (FP, TP), "positive decisions"),),
+            "fewer positives",
+        ),
+        Rate(
+            "negative_predictive_value",
+            "negative predictive value",
+            (Share((TN,), (TN, FN), "negative decisions"),),
+            "more positives",
+        ),
+        # F1 is a rising function of the Jaccard index, which is a true proportion.
+        Rate(
+            "f1",
+            "F1 score",
+            (Share((TP,), (FP, FN, TP), "rows with a positive label or decision"),),
+            "better",
+            transform=lambda jaccard: 2 * jaccard / (1 + jaccard),
+        ),
+    )
+}
+
+
+def extremes(by_group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The smallest and largest value over the last axis; NaN unless two groups have one."""
+    groups = np.moveaxis(by_group, -1, 0)
+    enough = reduce(np.add, (~np.isnan(group) * 1 for group in groups)) >= 2
+    return (
+        np.where(enough, reduce(np.fmin, groups), np.nan),
+        np.where(enough, reduce(np.fmax, groups), np.nan),
+    )
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """One number for how unequal the groups are, on the worst of its `rates`.
+
+    A difference is largest − smallest, a degree is 1 − that, a ratio is smallest ÷ largest.
+    """
+
+    name: str
+    title: str
+    rates: tuple[str, ...]
+    form: Literal["difference", "degree", "ratio"]
+
+    @property
+    def ideal(self) -> float:
+        return 0.0 if self.form == "difference" else 1.0
+
+    @property
+    def needs_label(self) -> bool:
+        return any(RATES[rate].needs_label for rate in self.rates)
+
+    def __call__(self, counts: np.ndarray) -> np.ndarray:
+        return self.of_extremes([extremes(RATES[rate](counts)) for rate in self.rates])
+
+    def of_extremes(self, ranges: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+        """The criterion, from the `extremes` of each of its rates."""
+        if self.form == "ratio":
+            return reduce(np.minimum, (divide(low, high) for low, high in ranges))
+        difference = reduce(np.maximum, (high - low for low, high in ranges))
+        return 1 - difference if self.form == "degree" else difference
+
+
+_ODDS = ("true_positive_rate", "false_positive_rate")
+NAMED_CRITERIA: dict[str, Criterion] = {
+    name: Criterion(name, name.replace("_", " "), rates, form)  # type: ignore[arg-type]
+    for name, rates, form in (
+        ("degree_of_fairness", ("true_positive_rate",), "degree"),
+        ("equal_opportunity_difference", ("true_positive_rate",), "difference"),
+        ("demographic_parity_difference", ("selection_rate",), "difference"),
+        ("equalized_odds_difference", _ODDS, "difference"),
+        ("predictive_parity_difference", ("precision",), "difference"),
+        ("disparate_impact", ("selection_rate",), "ratio"),
+    )
+}
+
+CRITERIA: dict[str, Criterion] = NAMED_CRITERIA | {
+    f"{rate.name}_{form}": Criterion(
+        f"{rate.name}_{form}",
+        f"{rate.title} {form}",
+        (rate.name,),
+        form,  # type: ignore[arg-type]
+    )
+    for rate in RATES.values()
+    for form in ("difference", "ratio")
+}
+
+# Short names that users may write for a metric.
+ALIASES = {
+    "equal_opportunity": "degree_of_fairness",
+    "demographic_parity": "demographic_parity_difference",
+    "equalized_odds": "equalized_odds_difference",
+    "predictive_parity": "predictive_parity_difference",
+    "tpr": "true_positive_rate",
+    "fpr": "false_positive_rate",
+    "fnr": "false_negative_rate",
+    "tnr": "true_negative_rate",
+    "npv": "negative_predictive_value",
+}
