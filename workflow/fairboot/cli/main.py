@@ -29,7 +29,7 @@ def main(argv: list[str] | None = None) -> int:
         if words[:1] == [name]:  # imports are slow, so load only the command that was asked for
             command = import_module(f"fairboot.cli.{name}")
             command.configure(subparser)
-    arguments = parser.parse_args(words)
+    arguments = parser.parse_args(words, argparse.Namespace(words=words))
     try:
         return int(command.main(arguments))
     except InputError as error:

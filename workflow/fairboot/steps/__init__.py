@@ -1,0 +1,1 @@
+"""One thin module a rule, named after it: `run(job)` reads files, calls the logic, and writes."""

@@ -1,0 +1,69 @@
+"""What every config section shares: unknown keys are errors, and errors read as one sentence."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+
+from fairboot.errors import InputError, suggest
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        """Turn a shorthand, such as a bare column name, into the section's keys."""
+        return value
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, value: Any) -> Any:
+        if isinstance(value, cls):
+            return value
+        value = cls.expand({} if value is None else value)
+        if not isinstance(value, dict):
+            raise ValueError(
+                f"{value!r} should be a mapping with keys from {list(cls.model_fields)}."
+            )
+        for key in value:
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}. {suggest(key, cls.model_fields)}")
+        return value
+
+
+def one_of(choices: Iterable[str], aliases: dict[str, str] | None = None) -> AfterValidator:
+    known = {name: name for name in choices}
+    known = {short: name for short, name in (aliases or {}).items() if name in known} | known
+
+    def check(value: str) -> str:
+        if value not in known:
+            raise ValueError(f"{value!r} is not a valid choice. {suggest(value, known)}")
+        return known[value]
+
+    return AfterValidator(check)
+
+
+def as_list(value: Any) -> Any:
+    return value if value is None or isinstance(value, list | tuple) else [value]
+
+
+S = TypeVar("S", bound=Section)
+
+
+def validate(section: type[S], value: Any, source: str | None = None) -> S:
+    try:
+        return section.model_validate(value)
+    except ValidationError as error:
+        first = error.errors()[0]
+        path = [str(part) for part in first["loc"] if "[" not in str(part)]
+        if first["type"] == "value_error":
+            problem = str(first["ctx"]["error"])
+        elif first["type"] == "missing":
+            problem = "this key is required; add it."
+        else:
+            rule = first["msg"].removeprefix("Input ").replace(" after validation", "")
+            problem = f"{first['input']!r} is not valid: {rule[0].lower()}{rule[1:]}."
+        raise InputError(": ".join(filter(None, [source, ".".join(path), problem]))) from None

@@ -1,0 +1,199 @@
+"""How a table is to be read and understood. A study's dataset and an audit both come to this."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from fairboot.config.base import Section, as_list, one_of
+
+
+def _scalar(value: Any) -> Any:
+    value = value.item() if hasattr(value, "item") else value
+    if not isinstance(value, str | int | float):
+        raise ValueError(f"{value!r} should be one value: a word, a number, or true or false.")
+    return value
+
+
+Value = Annotated[Any, BeforeValidator(_scalar)]
+Values = Annotated[list[Value], BeforeValidator(as_list), Field(min_length=1)]
+Names = Annotated[list[str], BeforeValidator(as_list)]
+
+
+class Reading(Section):
+    separator: str | None = Field(
+        None, description="One character, `tab` or `space`. Detected if omitted."
+    )
+    decimal: Annotated[str, one_of(".,")] | None = Field(
+        None, description="The decimal mark. Detected if omitted."
+    )
+    encoding: str | None = Field(None, description="Such as `cp1250`. Detected if omitted.")
+    sheet: str | None = Field(
+        None, description="A workbook's sheet; by default the one that has the columns."
+    )
+    missing_values: Values | None = Field(
+        None, description="Values that mean missing in every column."
+    )
+
+
+class Selection(Section):
+    """Some values of a column: a list of them, or an inclusive range."""
+
+    values: Values | None = None
+    min: float | None = None
+    max: float | None = None
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"values": value}
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.values is None) == (self.min is None and self.max is None):
+            raise ValueError("give a value, a list of values, or a range such as {max: 25}.")
+        return self
+
+
+class Label(Section):
+    column: str = Field(description="The true outcome.")
+    positive: Values | None = Field(
+        None,
+        description="Its positive value; needed unless it is 1, true or yes. A list of several makes all others negative.",
+    )
+    favorable: bool | None = Field(
+        None, description="Whether a positive is good to get. Decides who is harmed."
+    )
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"column": value}
+
+
+class Sensitive(Section):
+    column: str | None = Field(None, description="The column, if it is not the attribute's name.")
+    protected: Selection | None = Field(
+        None,
+        description="A value, a list or `{min, max}`. Makes two groups: these rows and the rest.",
+    )
+    reference: Value | None = Field(
+        None, description="The group that others are set against; by default the largest."
+    )
+    cuts: Annotated[list[float], BeforeValidator(as_list), Field(min_length=1)] | None = Field(
+        None, description="Cut points for a numeric column; each ends a group, inclusively."
+    )
+
+    @model_validator(mode="after")
+    def _one_division(self) -> Self:
+        if self.cuts and self.protected:
+            raise ValueError("give `protected` or `cuts`, not both.")
+        if self.cuts and self.cuts != sorted(set(self.cuts)):
+            raise ValueError(f"cuts {self.cuts} must rise; write {sorted(set(self.cuts))}.")
+        return self
+
+
+class Decision(Section):
+    column: str | None = Field(None, description="A column of decisions.")
+    positive: Values | None = Field(
+        None, description="Its positive value, if coded unlike the label."
+    )
+    score: str | None = Field(None, description="A column of scores.")
+    threshold: float | None = Field(
+        None, description="Scores at or above this are positive decisions."
+    )
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"column": value}
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.column is None) == (self.threshold is None) or not (self.column or self.score):
+            raise ValueError("give either a decision column, or a score and a threshold.")
+        return self
+
+
+def _by_name(value: Any) -> Any:
+    return value if isinstance(value, dict) else {str(name): {} for name in as_list(value) or []}
+
+
+def _decisions_by_name(value: Any) -> Any:
+    return value if isinstance(value, dict) else {str(name): name for name in as_list(value) or []}
+
+
+class TableSpec(Section):
+    read: Reading = Field(default_factory=Reading, description="How to read the file.")
+    keep: dict[str, Selection] = Field(
+        {}, description="Use only rows with these values, or in `{min, max}`, by column."
+    )
+    label: Label | None = Field(None, description="The true outcome. Optional with `decisions`.")
+    favorable: bool | None = Field(
+        None, description="The same as `label.favorable`, where there is no label."
+    )
+    sensitive: Annotated[dict[str, Sensitive], BeforeValidator(_by_name)] = Field(
+        min_length=1,
+        description="Attributes by name. `a+b` is an intersection; `{}` takes every value as a group.",
+    )
+    decisions: Annotated[dict[str, Decision], BeforeValidator(_decisions_by_name)] = Field(
+        {}, description="Existing models by name, or a list of columns. Skips training."
+    )
+    features: Names | None = Field(
+        None, description="Columns to learn from; by default all others."
+    )
+    exclude: Names = Field([], description="Columns not to learn from.")
+    numeric: Names = Field([], description="Features that must be numbers.")
+    categorical: Names = Field(
+        [], description="Features that are categories, though they look like numbers."
+    )
+    weight: str | None = Field(None, description="A column of sampling weights.")
+    cluster: str | None = Field(
+        None, description="A column whose rows belong together, such as a person's id."
+    )
+    missing: Annotated[str, one_of(["drop", "error", "group"])] = Field(
+        "drop",
+        description="Rows with no label, decision, group, weight or cluster: `drop` and count them, "
+        "stop with an `error`, or keep those with no `group` as a group of their own.",
+    )
+
+    @property
+    def is_favorable(self) -> bool | None:
+        said = self.label.favorable if self.label else None
+        return self.favorable if said is None else said
+
+    @model_validator(mode="after")
+    def _something_to_study(self) -> Self:
+        if self.label is None and not self.decisions:
+            raise ValueError("add a `label` to train on, or the `decisions` of an existing model.")
+        if both := set(self.numeric) & set(self.categorical):
+            raise ValueError(f"{min(both)!r} is both numeric and categorical; keep one.")
+        return self
+
+
+def _rows_or_fraction(value: Any) -> Any:
+    number = (
+        float(value) if isinstance(value, str) and value.replace(".", "", 1).isdigit() else value
+    )
+    if not isinstance(number, int | float) or not (
+        0 < number < 1 or (number > 1 and number % 1 == 0)
+    ):
+        raise ValueError(f"{value!r} should be a number of rows, or a fraction between 0 and 1.")
+    return number
+
+
+class DatasetSpec(TableSpec):
+    path: str | None = Field(None, description="A file, relative to the config file.")
+    url: str | None = Field(None, description="An http(s) address, in place of `path`.")
+    sha256: str | None = Field(None, description="The file's checksum; required with `url`.")
+    member: str | None = Field(None, description="The file to read from a zip archive.")
+    test_size: Annotated[float, BeforeValidator(_rows_or_fraction)] = Field(
+        0.3, description="Rows to hold out, or a fraction."
+    )
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if (self.path is None) == (self.url is None):
+            raise ValueError("give either `path` or `url`.")
+        if self.url and not self.url.startswith(("http://", "https://")):
+            raise ValueError("`url` must start with https:// or http://; use `path` for a file.")
+        digest = (self.sha256 or "").lower()
+        if (self.url or digest) and (len(digest) != 64 or digest.strip("0123456789abcdef")):
+            raise ValueError("`sha256` must be the 64 characters that `sha256sum FILE` prints.")
+        return self

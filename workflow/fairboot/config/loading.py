@@ -1,0 +1,113 @@
+"""Find the defaults, lay a user's config over them, and refuse what cannot work."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fairboot.config.base import validate
+from fairboot.config.study import Study
+from fairboot.errors import InputError
+from fairboot.models.checks import abilities
+from fairboot.models.mitigations import MITIGATIONS
+
+
+def workflow_root() -> Path:
+    """The folder of the Snakefile: bundled in an installed package, or the checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "bundle" if (package / "bundle" / "Snakefile").exists() else package.parents[1]
+
+
+class _StrictLoader(yaml.SafeLoader):
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:  # YAML would keep the last without a word
+                    raise yaml.MarkedYAMLError(
+                        None, None, f"{key.value!r} is given twice", key.start_mark
+                    )
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def read_config(path: Path) -> dict:
+    try:
+        config = yaml.load(path.read_bytes(), _StrictLoader)
+    except OSError as error:
+        raise InputError(
+            f"Cannot open {path}: {error.strerror}. `fairboot init DIR` writes a config."
+        ) from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{path}, line {line}: {error.problem}. Mend the YAML there.") from None
+    except yaml.YAMLError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    if not isinstance(config, dict):
+        raise InputError(f"{path} should hold keys and values, such as `seed: 0`.")
+    return config
+
+
+def load_study(root: Path, files: Sequence[Path], overrides: dict) -> tuple[Study, Path]:
+    """The study, and the folder that its data paths are relative to.
+
+    `overrides` is Snakemake's merge of `files` and its command line.
+    """
+    defaults, base = (
+        read_config(root / "config.yaml"),
+        Path.cwd() if "datasets" in overrides else root,
+    )
+    for file in files:
+        base = file.parent if "datasets" in read_config(file) else base
+    merged = defaults | overrides
+    for key in ("bootstrap", "ftest"):
+        if isinstance(defaults.get(key), dict) and isinstance(overrides.get(key), dict):
+            merged[key] = defaults[key] | overrides[key]
+    source = str(files[-1]) if files else "config.yaml"
+    study = validate(Study, merged, source)
+    for name, dataset in study.datasets.items():
+        if dataset.path is not None and not data_file(base, dataset.path).is_file():
+            raise InputError(
+                f"{source}: datasets.{name}.path: there is no file {data_file(base, dataset.path)}. Paths are relative to the config file."
+            )
+    sys.path += [folder for folder in code_folders(files) if folder not in sys.path]
+    try:
+        _check_learners(study)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    return study, base
+
+
+def data_file(base: Path, path: str) -> Path:
+    return (base / Path(path).expanduser()).resolve()
+
+
+def code_folders(files: Sequence[Path]) -> list[str]:
+    """Where a user's own estimators may lie, after the installed packages."""
+    return list(
+        dict.fromkeys(str(each.resolve()) for each in [*(f.parent for f in files), Path.cwd()])
+    )
+
+
+def _check_learners(study: Study) -> None:
+    trained = {name: spec for name, spec in study.datasets.items() if not spec.decisions}
+    needs = {f"the weights of {name}": "weights" for name, spec in trained.items() if spec.weight}
+    for each in study.mitigations:
+        if MITIGATIONS[each.kind].needs_weights:
+            needs[each.name] = "weights"
+        if each.options.get("fit_on") == "scores":
+            needs[f"{each.name} on scores"] = "scores"
+    lacks = {
+        "weights": "its `fit` takes no sample_weight",
+        "scores": "it has neither predict_proba nor decision_function",
+    }
+    # Presets can do everything, and not importing them saves two seconds a run.
+    for learner in (each for each in study.learners if trained and not each.is_plain_preset):
+        able = abilities(learner.name, learner.resolved())
+        for purpose in (purpose for purpose, need in needs.items() if need not in able):
+            raise InputError(
+                f"learners: {learner.name} cannot be used with {purpose}, because {lacks[needs[purpose]]}. "
+                "Remove one of the two, or study them in separate configs."
+            )

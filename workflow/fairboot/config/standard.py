@@ -1,0 +1,26 @@
+"""The settings that an audit and a study share."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from fairboot.config.base import Section
+from fairboot.limits import MAX_RESAMPLES
+
+Fraction = Annotated[float, Field(gt=0, lt=1)]
+Resamples = Annotated[int, Field(ge=2, le=MAX_RESAMPLES)]
+
+
+class StandardSpec(Section):
+    seed: int = Field(0, description="Keys every random stream.")
+    tolerance: float = Field(0.1, ge=0, lt=1, description="The largest acceptable gap.")
+    ratio_tolerance: Fraction = Field(0.8, description="The smallest acceptable impact ratio.")
+    confidence: Fraction = Field(0.95, ge=0.5, description="The level of the intervals.")
+    power: Fraction = Field(0.8, description="The chance of success that row counts aim for.")
+    joint: bool = Field(
+        False, description="Make the level hold across all metrics and attributes at once."
+    )
+
+    def standard(self) -> dict:
+        """The arguments of `fairboot.stats.verdicts.Standard`."""
+        return self.model_dump(include=set(StandardSpec.model_fields) - {"seed"})

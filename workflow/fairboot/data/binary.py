@@ -1,0 +1,110 @@
+"""Read a label or a decision, whose two values may be spelt in any way."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairboot.data.categories import NO_VALUE, Categories, categories, key, truth
+from fairboot.data.table import Table
+from fairboot.errors import suggest
+
+Coding = dict[str, bool]
+
+
+@dataclass(frozen=True)
+class Binary:
+    positive: np.ndarray
+    missing: np.ndarray
+    coding: Coding
+
+
+def _values(table: Table, name: str) -> Categories:
+    column = table.column(name)
+    if (
+        isinstance(column.dtype, np.dtype)
+        and column.dtype.kind in "biu"
+        and not table.reading.missing_values
+    ):
+        values = column.to_numpy()
+        low, high = int(values.min()), int(values.max())
+        if low >= 0 and high <= 1:  # the usual case, which needs no hashing
+            names = [str(column.dtype.type(each)) for each in range(low, high + 1)]
+            return Categories(values.astype(np.int8) - np.int8(low), names)
+    return categories(table, name)
+
+
+def _present(keys: list[str], positive: list | None, like: Coding) -> list[str]:
+    """The real values. "None" means missing, unless it is the other half of a pair of words."""
+    named = {*map(key, positive or []), *like}
+    real = [each for each in keys if each not in NO_VALUE or each in named]
+    if len(real) == 1 and truth(real[0]) is None and not like:
+        return real + [each for each in keys if each in ("none", "-") and each not in real]
+    return real
+
+
+def _by_convention(keys: list[str], positive: list | None) -> Coding | None:
+    """The coding of a column of 0 and 1, yes and no, and their like."""
+    truths = [truth(each) for each in keys]
+    meant = {truth(key(each)) for each in positive or [True]}
+    # −1 beside 0 is a third value; so is F beside T and M, which `truth` does not know.
+    if None in truths or None in meant or len(meant) > 1 or {"-1", "0"} <= set(keys):
+        return None
+    return {each: value in meant for each, value in zip(keys, truths, strict=True)}
+
+
+def _like_the_label(keys: list[str], label: Coding) -> Coding | None:
+    if set(keys) <= set(label):
+        return label
+    if len(label) == 1 and len({*keys, *label}) == 2 and _by_convention(list(label), None) is None:
+        ((only, value),) = label.items()
+        return {each: value == (each == only) for each in keys}
+    if _by_convention(list(label), None) is not None:
+        return _by_convention(keys, [truth(each) == value for each, value in label.items()][:1])
+    return None
+
+
+def binary(
+    table: Table, name: str, positive: list | None, option: str, like: Coding | None = None
+) -> Binary:
+    """`like` is the label's coding, which a decision follows unless `positive` is given."""
+    values = _values(table, name)
+    keys = _present(values.keys, positive, like or {})
+    shown = [each for each in values.names if each.casefold() in keys]
+    coding = _like_the_label(keys, like) if like and not positive else None
+    if coding is None:
+        coding = _by_convention(keys, positive)
+        if coding and like and not positive:
+            table.note(
+                f"{name!r} is coded unlike the label, so 1, true or yes is taken to predict the "
+                f"label's positive value; {option} overrides that."
+            )
+    if coding is None and len(keys) > 2 and len(positive or []) < 2:
+        rarest = (
+            min(keys, key=lambda each: values.where([k == each for k in values.keys]).sum())
+            if len(keys) < 20
+            else keys[2]
+        )
+        raise table.error(
+            f"it should hold two values, but holds {len(keys):,}, such as {shown[:5]}. Mend them; "
+            "or, if they are scores, give `score` and `threshold` (--score, --threshold); or name "
+            "those that mean missing in `missing_values` (--missing-value).",
+            name,
+            values.where([each == rarest for each in values.keys]),
+        )
+    if coding is None:
+        if not positive:
+            raise table.error(f"which of {shown} is positive? Name it as {option}.", name)
+        chosen = [values.index(each) for each in positive]
+        for each, at in zip(positive, chosen, strict=True):
+            if at is None:
+                raise table.error(
+                    f"no row has the positive value {each!r}. {suggest(each, shown)}", name
+                )
+        coding = {each: values.keys.index(each) in chosen for each in keys}
+    meanings = [coding.get(each) if each in keys else None for each in values.keys]
+    if meanings == [False, True] and values.codes.min() >= 0:
+        return Binary(values.codes == 1, np.zeros(len(values.codes), bool), coding)
+    state = np.array([*(-1 if each is None else each for each in meanings), -1], np.int8)[
+        values.codes
+    ]
+    return Binary(state == 1, state < 0, coding)

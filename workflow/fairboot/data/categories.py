@@ -1,0 +1,103 @@
+"""Read a column as categories. All the work on text is done once for each distinct value."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fairboot.data.table import Table, tidy
+
+# What tools write for "no value". In a column of groups these are names like any other.
+NO_VALUE = {"na", "n/a", "nan", "null", "none", "<na>", "#n/a", "?", ".", "-", "\\n"}
+TRUE_WORDS = {"1", "true", "t", "yes", "y", "positive", "ja", "wahr", "oui", "vrai", "sí", "si"}
+FALSE_WORDS = {"0", "false", "f", "no", "n", "negative", "nein", "falsch", "non", "faux", "-1"}
+_WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,](?:0{1,2}|0{4,})")  # 1.000 may be a thousand
+
+
+def spell(value: object) -> str:
+    """A value as text, the same whether it came typed or as text: 1, 1.0 and " 1 " are "1"."""
+    text = tidy(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def key(value: object) -> str:
+    return spell(value).casefold()
+
+
+def truth(word: str) -> bool | None:
+    word = re.sub(r"[.,]0+$", "", word).removeprefix("+")
+    return True if word in TRUE_WORDS else False if word in FALSE_WORDS else None
+
+
+def _natural(name: str) -> tuple[int, float, str]:
+    return (
+        (0, float(name), name) if re.fullmatch(r"-?\d+(\.\d+)?", name) else (1, 0, name.casefold())
+    )
+
+
+@dataclass(frozen=True)
+class Categories:
+    """Each row's index into `names`, or −1 where it has no value."""
+
+    codes: np.ndarray
+    names: list[str]
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [name.casefold() for name in self.names]
+
+    def index(self, value: object) -> int | None:
+        """Where a value from a config or a flag is. YAML reads a bare `no` or `NO` as false."""
+        if key(value) in self.keys:
+            return self.keys.index(key(value))
+        alike = [
+            at
+            for at, each in enumerate(self.keys)
+            if isinstance(value, bool) and truth(each) is value
+        ]
+        return alike[0] if len(alike) == 1 else None
+
+    def where(self, chosen: list[bool]) -> np.ndarray:
+        return np.array([*chosen, False])[self.codes]
+
+
+def factorize(column: pd.Series) -> tuple[np.ndarray, list]:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.codes.to_numpy(), column.cat.categories.tolist()
+    try:
+        codes, values = pd.factorize(column)
+    except TypeError:  # lists or dicts in cells
+        codes, values = pd.factorize(column.map(str, na_action="ignore"))
+    return codes, values.tolist()
+
+
+def categories(table: Table, name: str, *, fold_case: bool = True) -> Categories:
+    """Sorted categories, merging values that differ only in spaces or letter case."""
+    codes, values = factorize(table.column(name))
+    spellings = [spell(value) for value in values]
+    missing = {"", *map(key, table.reading.missing_values or [])}
+    # Counting is slow on millions of rows; a sample mostly shows that every value occurs.
+    rows = np.bincount(codes[:100_000].astype(int) + 1, minlength=len(values) + 1)[1:]
+    if not rows.all():
+        rows = np.bincount(codes.astype(int) + 1, minlength=len(values) + 1)[1:]
+    merged: dict[str, dict[str, int]] = {}
+    identities = [each.casefold() if fold_case else each for each in spellings]
+    for identity, spelling, count in zip(identities, spellings, rows.tolist(), strict=True):
+        if count and spelling.casefold() not in missing:
+            forms = merged.setdefault(identity, {})
+            forms[spelling] = forms.get(spelling, 0) + count
+    if mixed := next((forms for forms in merged.values() if len(forms) > 1), None):
+        table.note(
+            f"In {name!r}, values that differ only in letter case count as one, such as {sorted(mixed)}."
+        )
+    commonest = {
+        identity: max(sorted(forms), key=forms.__getitem__) for identity, forms in merged.items()
+    }
+    order = sorted(commonest, key=lambda identity: _natural(commonest[identity]))
+    position = {identity: at for at, identity in enumerate(order)}
+    lookup = [position.get(identity, -1) for identity in identities] + [-1]
+    narrow = np.int16 if len(order) < 2**15 else np.int32
+    return Categories(np.array(lookup, narrow)[codes], [commonest[identity] for identity in order])

@@ -1,0 +1,98 @@
+"""Read a column as numbers, with a decimal point or a decimal comma."""
+
+import numpy as np
+import pandas as pd
+
+from fairboot.data.categories import NO_VALUE, key
+from fairboot.data.table import Table
+
+_SPACER = "[ '’\u00a0\u202f]"  # between thousands
+_EXPONENT = r"(?:e[+-]?\d+)?"
+# By decimal mark: a number, with or without the other mark between its thousands.
+_NUMBER = {
+    ".": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:,\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}",
+    ",": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:\.\d{{3}})+)(?:,\d*)?|,\d+){_EXPONENT}",
+}
+
+
+def is_typed(column: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+
+
+def cleaned(table: Table, column: pd.Series) -> pd.Series:
+    """The column as lower-case text, empty where it has no value."""
+    text = column.astype("str").fillna("").str.strip().str.lower().str.replace("−", "-")
+    spaced = text.str.fullmatch(f"[+-]?\\d{{1,3}}(?:{_SPACER}\\d{{3}})+(?:[.,]\\d*)?")
+    if spaced.any():
+        text = text.mask(spaced, text.str.replace(_SPACER, "", regex=True))
+    return text.mask(text.isin([*NO_VALUE, *map(key, table.reading.missing_values or [])]), "")
+
+
+def _fits(text: pd.Series) -> dict[str, np.ndarray]:
+    return {
+        mark: text.str.fullmatch(f"(?:{pattern})?").to_numpy(bool)
+        for mark, pattern in _NUMBER.items()
+    }
+
+
+def looks_numeric(text: pd.Series) -> np.ndarray:
+    """Which values are numbers in some notation, a unit or an infinity included."""
+    bare = text.str.replace(r"^[$€£¥]\s*|\s*[$€£¥%]$", "", regex=True)
+    return np.logical_or(*_fits(bare).values()) | bare.str.fullmatch("[+-]?inf(inity)?").to_numpy(
+        bool
+    )
+
+
+def _mark_elsewhere(table: Table) -> str | None:
+    """The decimal mark that the table's other columns leave in no doubt."""
+    marks = set()
+    for _, column in table.frame.head(1000).items():
+        if not is_typed(column):
+            fitting = [mark for mark, fit in _fits(cleaned(table, column)).items() if fit.all()]
+            marks |= set(fitting) if len(fitting) == 1 else set()
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _decimal_mark(table: Table, name: str, text: pd.Series) -> str:
+    fits = _fits(text)
+    mark = table.reading.decimal or max(fits, key=lambda each: fits[each].sum())
+    if not fits[mark].all():
+        raise table.error(
+            f"{table.column(name)[~fits[mark]].iloc[0]!r} is not a plain number with the decimal "
+            f"mark {mark!r}. Mend it, name it in `missing_values` (--missing-value) if it means "
+            "missing, or list a feature that is no quantity under `categorical`.",
+            name,
+            ~fits[mark],
+        )
+    if table.reading.decimal or not (fits["."].all() and fits[","].all()):
+        return mark
+    doubtful = text.str.contains("[.,]" if table.decimal_comma_likely else ",").to_numpy(bool)
+    if doubtful.any() and (mark := _mark_elsewhere(table) or "") == "":
+        raise table.error(
+            f"{text[doubtful].iloc[0]!r} may have a decimal mark or a thousands mark. "
+            "Name the decimal mark as `decimal` (--decimal).",
+            name,
+            doubtful,
+        )
+    return mark
+
+
+def numbers(table: Table, name: str) -> np.ndarray:
+    """The column as floats, NaN where missing. Single precision is kept, for thresholds' sake."""
+    column = table.column(name)
+    if is_typed(column):
+        single = str(column.dtype).lower().startswith(("float32", "float["))
+        values = column.to_numpy(np.float32 if single else np.float64, na_value=np.nan)
+    else:
+        text = cleaned(table, column)
+        mark = _decimal_mark(table, name, text)
+        plain = text.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
+        values = plain.mask(plain == "").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+    if table.reading.missing_values:
+        stand_ins = pd.to_numeric(
+            pd.Series(map(str, table.reading.missing_values)), errors="coerce"
+        )
+        values = np.where(np.isin(values, stand_ins), np.nan, values)
+    if (infinite := np.isinf(values)).any():
+        raise table.error("the value is infinite. Mend it, or leave it empty.", name, infinite)
+    return values

@@ -1,0 +1,59 @@
+"""Hold out rows, and make folds, keeping the label's proportions and each cluster whole."""
+
+import numpy as np
+
+from fairboot.errors import InputError
+
+FEWEST_OF_A_LABEL = 2
+
+
+def _units(
+    label: np.ndarray, cluster: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's unit, and each unit's rows and commoner label."""
+    unit = np.arange(len(label)) if cluster is None else np.unique(cluster, return_inverse=True)[1]
+    rows = np.bincount(unit)
+    return unit, rows, np.bincount(unit, label) * 2 > rows
+
+
+def hold_out(
+    label: np.ndarray, cluster: np.ndarray | None, test_size: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Mark the held-out rows: exactly `test_size`, or as near as whole clusters allow."""
+    wanted = round(test_size if test_size >= 1 else test_size * len(label))
+    unit, rows, positive = _units(label, cluster)
+    held = np.zeros(len(rows), bool)
+    positives = round(wanted * rows[positive].sum() / len(label))
+    for stratum, quota in ((positive, positives), (~positive, wanted - positives)):
+        order = rng.permutation(np.flatnonzero(stratum))
+        held[order[rows[order].cumsum() - rows[order] / 2 < quota]] = True
+    training = label[~held[unit]]
+    if held.sum() < 2 or min(training.sum(), (~training).sum()) < FEWEST_OF_A_LABEL:
+        raise InputError(
+            f"test_size {test_size:g} holds out {held[unit].sum():,} of {len(label):,} rows and leaves "
+            f"{training.sum():,} positives and {(~training).sum():,} negatives to train on. "
+            "Each needs to be at least 2: change test_size, or add rows."
+        )
+    return held[unit]
+
+
+def folds(
+    label: np.ndarray, cluster: np.ndarray | None, count: int, rng: np.random.Generator
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Cross-validation folds as scikit-learn takes them; fewer where a label is rare."""
+    unit, rows, _ = _units(label, cluster)
+    carriers = min(len(np.unique(unit[side])) for side in (label, ~label))
+    count = min(count, carriers)
+    if count < 2:
+        raise InputError(
+            "cross-validation needs each label in two or more rows or clusters. Add rows."
+        )
+    order = rng.permutation(len(rows))
+    # Dealing units out in order of their share of positives spreads both labels over the folds.
+    order = order[np.argsort((np.bincount(unit, label) / rows)[order], kind="stable")]
+    fold = np.empty(len(rows), int)
+    fold[order] = np.arange(len(rows)) % count
+    return [
+        (np.flatnonzero(fold[unit] != each), np.flatnonzero(fold[unit] == each))
+        for each in range(count)
+    ]

@@ -1,0 +1,143 @@
+"""The paper's Figures 2 and 3, with one panel a model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, StepPatch
+from matplotlib.ticker import MaxNLocator
+
+from fairboot.figures.style import BLUE, GREY, ORANGE, label
+
+WIDTH, COLUMNS, BINS = 10.0, 3, 60
+LEFT, RIGHT, TOP, BOTTOM, ACROSS, BETWEEN = 0.75, 0.2, 1.25, 0.6, 0.3, 0.68  # inches
+NARROWEST = 2.0  # percentage points on an axis
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One model's resamples, in percent."""
+
+    title: str
+    fairness: np.ndarray
+    accuracy: np.ndarray | None
+    harm: np.ndarray | None  # 1: the group that is followed; −1: the reference; 0: neither
+
+
+def _limits(values: list[np.ndarray | None]) -> tuple[float, float]:
+    defined = np.concatenate([each[~np.isnan(each)] for each in values if each is not None])
+    low, high = (defined.min(), defined.max()) if len(defined) else (0.0, 100.0)
+    pad = max(0.03 * (high - low), (NARROWEST - (high - low)) / 2)
+    return low - pad, high + pad
+
+
+def _panel_width(count: int) -> float:
+    columns = min(count, COLUMNS)
+    return (WIDTH - LEFT - RIGHT - ACROSS * (columns - 1)) / columns
+
+
+def _grid(
+    panels: list[Panel], height: float, title: str, across: str, up: str
+) -> tuple[Figure, list[Any]]:
+    """Laid out by arithmetic, since a layout engine takes longer than the drawing."""
+    columns, width = min(len(panels), COLUMNS), _panel_width(len(panels))
+    rows = -(-len(panels) // columns)
+    tall = TOP + BOTTOM + rows * height + (rows - 1) * BETWEEN
+    figure, grid = Figure(figsize=(WIDTH, tall)), []
+    for at, panel in enumerate(panels):
+        row, column = divmod(at, columns)
+        corner = (
+            (LEFT + column * (width + ACROSS)) / WIDTH,
+            1 - (TOP + row * BETWEEN + (row + 1) * height) / tall,
+        )
+        axes = figure.add_axes((*corner, width / WIDTH, height / tall))
+        axes.set_title(label(panel.title, int(width * 13)))
+        axes.xaxis.set_major_locator(MaxNLocator(5 if columns > 1 else 10, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        if column:
+            axes.set_yticks([])
+        if np.isnan(panel.fairness).all():
+            axes.text(0.5, 0.5, "fairness is undefined", ha="center", transform=axes.transAxes)
+        grid.append(axes)
+    figure.text(0.5, 1 - 0.12 / tall, label(title, 105), ha="center", va="top", size=11)
+    figure.text(0.5, 0.12 / tall, across, ha="center", size=10)
+    figure.text(
+        0.1 / WIDTH, (BOTTOM + tall - TOP) / 2 / tall, up, va="center", rotation=90, size=10
+    )
+    return figure, grid
+
+
+def _legend(figure: Figure, handles: list[Any]) -> None:
+    place = (0.5, 1 - 0.65 / figure.get_figheight())
+    figure.legend(handles=handles, loc="center", bbox_to_anchor=place, ncols=len(handles))
+
+
+def histograms(panels: list[Panel], title: str, fairness: str) -> Figure:
+    figure, grid = _grid(panels, 1.5 if len(panels) > 1 else 2.4, title, "%", "resamples")
+    edges = np.linspace(
+        *_limits([each for p in panels for each in (p.fairness, p.accuracy)]), BINS + 1
+    )
+    looks: dict[str, dict[str, Any]] = {
+        "accuracy": {"fill": False, "edgecolor": BLUE, "linewidth": 1.3},
+        "fairness": {"fill": True, "facecolor": ORANGE, "linewidth": 0},
+    }
+    shown = ["fairness", *["accuracy"] * (panels[0].accuracy is not None)]
+    counts = [
+        {name: np.histogram(getattr(panel, name), edges)[0] for name in shown} for panel in panels
+    ]
+    tallest = max(1, *(each.max() for panel in counts for each in panel.values()))
+    for axes, panel in zip(grid, counts, strict=True):
+        axes.set(xlim=edges[[0, -1]], ylim=(0, 1.05 * tallest))
+        for name, heights in panel.items():
+            axes.add_artist(StepPatch(heights, edges, **looks[name]))
+    _legend(
+        figure,
+        [Patch(label=fairness if name == "fairness" else name, **looks[name]) for name in shown],
+    )
+    return figure
+
+
+def scatter(panels: list[Panel], title: str, fairness: str, group: str, reference: str) -> Figure:
+    """Both axes have the same scale, so that a wider cloud is a larger variance."""
+    (left, right), (low, high) = (
+        _limits([p.fairness for p in panels]),
+        _limits([p.accuracy for p in panels]),
+    )
+    width = _panel_width(len(panels))
+    height = float(np.clip(width * (high - low) / (right - left), 1.1, min(width, 3.2)))
+    scale = max((right - left) / width, (high - low) / height)  # points an inch
+    figure, grid = _grid(panels, height, title, f"{fairness}, %", "accuracy, %")
+    looks: dict[int, dict[str, Any]] = {
+        -1: {"marker": "o", "color": BLUE, "label": label(f"harms {reference}", 45, 1)},
+        1: {"marker": "D", "color": ORANGE, "label": label(f"harms {group}", 45, 1)},
+        0: {
+            "marker": "s",
+            "color": GREY,
+            "label": "harms neither" if panels[0].harm is not None else "a resample",
+        },
+    }
+    seen = set()
+    for axes, panel in zip(grid, panels, strict=True):
+        axes.set(
+            xlim=(right - scale * width, right),
+            ylim=(high + low + scale * height * np.array([-1, 1])) / 2,
+        )
+        harm = np.zeros(len(panel.fairness)) if panel.harm is None else np.nan_to_num(panel.harm)
+        for sign in sorted(
+            looks, key=lambda each: -np.count_nonzero(harm == each)
+        ):  # fewest on top
+            if (rows := harm == sign).any():
+                seen.add(sign)
+                axes.plot(
+                    panel.fairness[rows],
+                    panel.accuracy[rows],
+                    ls="",
+                    ms=2.6,
+                    mew=0,
+                    alpha=0.65,
+                    **looks[sign],
+                )  # type: ignore[index]
+    _legend(figure, [Line2D([], [], ls="", **looks[sign]) for sign in (1, -1, 0) if sign in seen])
+    return figure

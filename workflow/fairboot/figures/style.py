@@ -1,0 +1,58 @@
+"""The look of the figures, and how users' text gets into them."""
+
+import textwrap
+from functools import cache
+from typing import Any
+
+from matplotlib import font_manager, ft2font
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes say the same.
+BLUE, ORANGE, GREY = "#0072b2", "#e69f00", "#555555"
+FONT = "DejaVu Sans"
+SETTINGS: Any = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titley": 1.0,  # a fixed place spares matplotlib from measuring every tick
+    "legend.frameon": False,
+    "text.parse_math": False,
+    "text.hinting": "none",
+    "pdf.fonttype": 3,
+}
+
+
+@cache
+def _characters(path: str) -> frozenset[int]:
+    try:
+        return frozenset(ft2font.FT2Font(path).get_charmap())
+    except (OSError, RuntimeError):
+        return frozenset()
+
+
+@cache
+def _family_for(character: str) -> str | None:
+    if ord(character) in _characters(str(font_manager.findfont(FONT))):
+        return FONT
+    regular = [
+        each
+        for each in font_manager.fontManager.ttflist
+        if each.weight == 400 and "Last Resort" not in each.name
+    ]
+    regular.sort(key=lambda each: ("Sans" not in each.name, each.name))
+    return next((each.name for each in regular if ord(character) in _characters(each.fname)), None)
+
+
+def families(text: str) -> list[str]:
+    """Installed fonts that between them can show the text."""
+    needed = {_family_for(each) for each in text if not each.isascii()}
+    return [FONT, *sorted(each for each in needed if each not in (None, FONT))]  # type: ignore[type-var, misc]
+
+
+def label(text: str, width: int, lines: int = 2) -> str:
+    """Text wrapped to fit. A character that no font has is spelt out, rather than drawn as a box."""
+    shown = "".join(
+        each if each.isascii() or _family_for(each) else f"<U+{ord(each):X}>" for each in text
+    )
+    width = width if all(ord(each) < 0x2E80 for each in shown) else width * 2 // 3  # wide scripts
+    return textwrap.fill(shown, width, max_lines=lines, placeholder="…")

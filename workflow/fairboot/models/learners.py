@@ -1,0 +1,119 @@
+"""Build, tune and fit a scikit-learn-compatible classifier, seeded and held to its threads."""
+
+import pkgutil
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+
+from fairboot.data.splitting import folds
+from fairboot.models.task import Prediction, Training
+from fairboot.seeds import Key, generator, integer_seed
+
+
+def build(estimator: str, params: dict[str, Any]) -> Any:
+    """A parameter of the form {estimator: import.path, params: …} is itself an estimator."""
+    arguments = {
+        name: build(value["estimator"], value.get("params", {}))
+        if isinstance(value, dict) and "estimator" in value
+        else value
+        for name, value in params.items()
+    }
+    return pkgutil.resolve_name(estimator)(**arguments)
+
+
+def predict(model: Any, features: np.ndarray) -> Prediction:
+    decision = np.asarray(model.predict(features))
+    if not np.isin(decision, (0, 1)).all():
+        raise ValueError("its predictions are not 0 and 1, so it is not a classifier")
+    score = None
+    if hasattr(model, "predict_proba"):
+        score = np.asarray(model.predict_proba(features), float)[:, 1]
+    elif hasattr(model, "decision_function"):
+        score = np.asarray(model.decision_function(features), float)
+    if score is not None and not np.isfinite(score).all():
+        raise ValueError("some of its scores are not finite numbers")
+    return Prediction(decision.astype(float), score)
+
+
+def _weights(weight: np.ndarray | None) -> dict[str, np.ndarray]:
+    # Weights with a mean of 1 leave the strength of a penalty as it is.
+    return {} if weight is None else {"sample_weight": weight / weight.mean()}
+
+
+def _best_penalty(model: Any, strengths: list[float], training: Training, splits: list) -> float:
+    """What GridSearchCV finds for C by log loss, several times sooner by warm starts."""
+    losses = np.zeros(len(strengths))
+    for inside, outside in splits:
+        fitted, held = training.take(inside), training.take(outside)
+        path = clone(model).set_params(warm_start=True)
+        for at, strength in enumerate(strengths):
+            path.C = strength
+            path.fit(fitted.features, fitted.label, **_weights(fitted.weight))
+            margin = (held.features @ path.coef_[0] + path.intercept_[0]) * np.where(
+                held.label, 1, -1
+            )
+            losses[at] += np.average(np.logaddexp(0, -margin), weights=held.weight)
+    return strengths[int(losses.argmin())]
+
+
+@dataclass(frozen=True)
+class Learner:
+    estimator: str
+    params: dict[str, Any]
+    search: dict[str, list]
+    scoring: str | None
+    folds: int
+    key: Key
+    threads: int = 1
+
+    def _untuned(self) -> Any:
+        model = build(self.estimator, self.params)
+        for name, value in model.get_params().items():
+            if name.rpartition("__")[2] == "random_state" and value is None:
+                model.set_params(**{name: integer_seed(*self.key, name)})
+            elif name.rpartition("__")[2] == "n_jobs" and value is not None:
+                model.set_params(**{name: 1 if "__" in name else self.threads})
+        return model
+
+    def _folds(self, training: Training, purpose: str) -> list:
+        return folds(training.label, training.cluster, self.folds, generator(*self.key, purpose))
+
+    def tuned(self, training: Training) -> Any:
+        """An unfitted estimator with the parameters that cross-validation chose."""
+        model = self._untuned()
+        if not self.search:
+            return model
+        splits = self._folds(training, "search")
+        if (
+            type(model) is LogisticRegression
+            and list(self.search) == ["C"]
+            and self.scoring == "neg_log_loss"
+        ):
+            return model.set_params(C=_best_penalty(model, self.search["C"], training, splits))
+        search = GridSearchCV(
+            model, self.search, scoring=self.scoring, cv=splits, refit=False, error_score="raise"
+        )
+        search.fit(training.features, training.label.astype(int), **_weights(training.weight))
+        return model.set_params(**search.best_params_)
+
+    def fit(self, training: Training, tuned: Any = None) -> Any:
+        model = self.tuned(training) if tuned is None else clone(tuned)
+        model.fit(training.features, training.label.astype(int), **_weights(training.weight))
+        return model
+
+    def out_of_fold(self, training: Training) -> Prediction:
+        """Each training row's prediction from a model that did not see it."""
+        tuned, splits = self.tuned(training), self._folds(training, "out of fold")
+        parts = [
+            predict(self.fit(training.take(inside), tuned), training.features[outside])
+            for inside, outside in splits
+        ]
+        order = np.argsort(np.concatenate([outside for _, outside in splits]))
+        chance = np.concatenate([part.chance for part in parts])[order]
+        if parts[0].score is None:
+            return Prediction(chance)
+        return Prediction(chance, np.concatenate([part.score for part in parts])[order])  # type: ignore[misc]

@@ -1,0 +1,188 @@
+"""The mitigations. Each is a function from the training rows to a predictor.
+
+To add one, write that function and decorate it with `mitigation`. The config is checked against
+this module before any job runs, so heavy libraries are imported inside the functions.
+"""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from fairboot.models.task import Prediction, Predictor, Rows, Training
+
+MOMENTS = {
+    "equal_opportunity": "TruePositiveRateParity",
+    "demographic_parity": "DemographicParity",
+    "equalized_odds": "EqualizedOdds",
+}
+WEIGHTED_COPIES = 20_000
+
+
+@dataclass(frozen=True)
+class Mitigation:
+    """`fit(training, learner, **options)`; one that comes after training gets no learner."""
+
+    title: str
+    stage: Literal["before", "during", "after"]
+    fit: Callable[..., Predictor]
+    options: dict[str, Any] = field(default_factory=dict)  # with their defaults
+    needs_weights: bool = False
+
+
+MITIGATIONS: dict[str, Mitigation] = {}
+
+
+def mitigation(name: str, title: str, stage: Any, **traits: Any) -> Callable:
+    def register(fit: Callable[..., Predictor]) -> Callable[..., Predictor]:
+        MITIGATIONS[name] = Mitigation(title, stage, fit, **traits)
+        return fit
+
+    return register
+
+
+@mitigation("none", "", "after")
+def unchanged(training: Training, learner: None) -> Predictor:
+    return lambda rows: rows.base
+
+
+@mitigation("reweighing", "Reweighing", "before", needs_weights=True)
+def reweighing(training: Training, learner: Any) -> Predictor:
+    """Kamiran and Calders: weigh the rows so that label and group are independent."""
+    from fairboot.models.learners import predict
+
+    weight = np.ones(len(training.label)) if training.weight is None else training.weight
+    group, label = training.group.astype(int), training.label.astype(int)
+    expected = np.bincount(group, weight)[group] * np.bincount(label, weight)[label] / weight.sum()
+    observed = np.bincount(group * 2 + label, weight)[group * 2 + label]
+    model = learner.fit(replace(training, weight=weight * expected / observed))
+    return lambda rows: predict(model, rows.features)
+
+
+@mitigation("correlation_remover", "CorrRemover", "before", options={"alpha": 1.0})
+def correlation_remover(training: Training, learner: Any, alpha: float) -> Predictor:
+    """Take from each feature what the group explains of it, linearly."""
+    from fairlearn.preprocessing import CorrelationRemover
+
+    from fairboot.models.learners import predict
+
+    seen, rows_seen = np.unique(training.group, return_counts=True)
+    indicated = np.delete(seen, rows_seen.argmax())  # an unseen group is treated as the largest
+    if len(indicated) == 0:
+        raise ValueError("the training rows hold only one group")
+
+    def stacked(rows: Rows) -> np.ndarray:
+        return np.hstack([rows.group[:, None] == indicated, rows.features])
+
+    remover = CorrelationRemover(sensitive_feature_ids=list(range(len(indicated))), alpha=alpha)
+    filtered = remover.fit_transform(stacked(training))
+    # What is left of a column that the group fully explains is rounding, in which a tree would
+    # still find the group.
+    informative = filtered.std(axis=0) > 1e-9
+    model = learner.fit(replace(training, features=filtered * informative))
+    return lambda rows: predict(model, remover.transform(stacked(rows)) * informative)
+
+
+def _unweighted(training: Training) -> Training:
+    """fairlearn's optimisers take no weights, so rows are repeated in proportion to theirs."""
+    if training.weight is None:
+        return training
+    copies = max(WEIGHTED_COPIES, len(training.weight))
+    order = np.lexsort((training.label, training.group))  # keeps each cell's total nearly exact
+    reach = training.weight[order].cumsum()
+    picked = order[np.searchsorted(reach, (np.arange(copies) + 0.5) * reach[-1] / copies)]
+    return replace(training.take(picked), weight=None)
+
+
+@mitigation(
+    "exponentiated_gradient",
+    "ExpGrad",
+    "during",
+    options={"constraint": "equal_opportunity", "eps": 0.01, "max_iter": 50},
+    needs_weights=True,
+)
+def exponentiated_gradient(
+    training: Training, learner: Any, constraint: str, eps: float, max_iter: int
+) -> Predictor:
+    """Agarwal et al.'s reduction: a random mixture of reweighted fits that meets the constraint."""
+    from fairlearn import reductions
+
+    moment = getattr(reductions, MOMENTS[constraint])(difference_bound=eps)
+    model = reductions.ExponentiatedGradient(
+        learner.tuned(training), moment, eps=eps, max_iter=max_iter
+    )
+    plain = _unweighted(training)
+    model.fit(plain.features, plain.label.astype(int), sensitive_features=plain.group)
+    if model.last_iter_ >= max_iter - 1:
+        warnings.warn(
+            f"did not converge in {max_iter} rounds; raise `max_iter` or `eps`", stacklevel=1
+        )
+    return lambda rows: Prediction(np.asarray(model._pmf_predict(rows.features))[:, 1].clip(0, 1))
+
+
+class _GivenScores:
+    """Stands in for the fitted model, whose outputs are already known."""
+
+    fitted_ = True
+
+    def fit(self) -> None: ...
+
+    def predict(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs[:, 0]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.base import BaseEstimator
+
+        return BaseEstimator().__sklearn_tags__()
+
+
+def thresholds(training: Training, learner: None, fit_on: str, constraint: str) -> Predictor:
+    """Hardt et al.'s derived predictor: for each group, a random choice between two thresholds."""
+    from fairlearn.postprocessing import ThresholdOptimizer
+
+    def outputs(rows: Rows) -> np.ndarray:
+        return (rows.base.score if fit_on == "scores" else rows.base.chance)[:, None]
+
+    plain = _unweighted(training)
+    # fairlearn refuses a group with one label, and gives an unseen group no positive decision.
+    usable = np.intersect1d(plain.group[plain.label], plain.group[~plain.label])
+    usable = usable if len(usable) > 1 else usable[:0]
+    if left := [name for at, name in enumerate(training.group_names) if at not in usable]:
+        warnings.warn(
+            f"{', '.join(left[:8])}{' and more' * (len(left) > 8)} keep(s) the base model's decisions, "
+            "because post-processing needs both labels among the training rows of two groups or more",
+            stacklevel=1,
+        )
+    optimizer = ThresholdOptimizer(
+        estimator=_GivenScores(), constraints=constraint, prefit=True, predict_method="predict"
+    )
+    if len(usable):
+        plain = plain.take(np.isin(plain.group, usable))
+        optimizer.fit(outputs(plain), plain.label.astype(int), sensitive_features=plain.group)
+
+    def predictor(rows: Rows) -> Prediction:
+        chance, covered = rows.base.chance.copy(), np.isin(rows.group, usable)
+        if covered.any():
+            found = optimizer._pmf_predict(
+                outputs(rows)[covered], sensitive_features=rows.group[covered]
+            )
+            chance[covered] = found[:, 1].clip(0, 1)
+        return Prediction(chance)
+
+    return predictor
+
+
+for _name, _title, _constraint in (
+    ("equal_opportunity", "EqOpp", "true_positive_rate_parity"),
+    ("equalized_odds", "EqOdds", "equalized_odds"),
+    ("demographic_parity", "DemParity", "demographic_parity"),
+):
+    mitigation(_name, _title, "after", options={"fit_on": "labels"})(
+        partial(thresholds, constraint=_constraint)
+    )

@@ -1,0 +1,35 @@
+"""The learners that can be named without an import path."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Preset:
+    title: str
+    estimator: str
+    params: dict[str, Any]
+    search: dict[str, list] = field(default_factory=dict)
+    scoring: str | None = None
+    out_of_fold: bool = True
+
+
+_LOGISTIC = "sklearn.linear_model.LogisticRegression"
+PRESETS = {
+    "logreg": Preset("LogReg", _LOGISTIC, {"C": float("inf"), "max_iter": 5000}, out_of_fold=False),
+    "logreg_l2": Preset(
+        "LogReg + L2",
+        _LOGISTIC,
+        {"solver": "newton-cholesky"},
+        # scikit-learn's usual grid. Log loss, unlike accuracy, does not tie across it.
+        search={"C": [10 ** (-4 + 8 * step / 9) for step in range(10)]},
+        scoring="neg_log_loss",
+        out_of_fold=False,
+    ),
+    "random_forest": Preset(
+        "Random forest", "sklearn.ensemble.RandomForestClassifier", {"n_jobs": -1}
+    ),
+    "gradient_boosting": Preset(
+        "Gradient boosting", "sklearn.ensemble.HistGradientBoostingClassifier", {}
+    ),
+}

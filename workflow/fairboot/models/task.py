@@ -1,0 +1,73 @@
+"""What a learner or a mitigation is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fairboot.data.dataset import Dataset
+from fairboot.stats.outcomes import Attribute
+
+
+@dataclass(frozen=True)
+class Prediction:
+    chance: np.ndarray  # of a positive decision: 0 or 1, unless the model is randomised
+    score: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows to decide on. A mitigation sees either `features` or the `base` model's predictions."""
+
+    group: np.ndarray
+    features: Any = None
+    base: Any = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training(Rows):
+    """The training rows, which are all that anything is ever fitted on."""
+
+    label: np.ndarray
+    weight: np.ndarray | None = None
+    cluster: np.ndarray | None = None
+    group_names: tuple[str, ...] = ()
+
+    def take(self, rows: np.ndarray) -> "Training":
+        arrays = {
+            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
+        if self.base is not None:
+            arrays["base"] = Prediction(
+                *(None if part is None else part[rows] for part in vars(self.base).values())
+            )  # type: ignore[arg-type, assignment]
+        return replace(self, **arrays)  # type: ignore[arg-type]
+
+
+Predictor = Callable[[Rows], Prediction]
+
+
+def training_rows(
+    dataset: Dataset, attribute: Attribute, held: np.ndarray, features: Any = None, base: Any = None
+) -> Training:
+    assert dataset.label is not None
+    return Training(
+        attribute.codes[~held],
+        features,
+        base,
+        label=dataset.label[~held],
+        weight=None if dataset.weight is None else dataset.weight[~held],
+        cluster=None if dataset.cluster is None else dataset.cluster[~held],
+        group_names=attribute.groups,
+    )
+
+
+def swapped_groups(attribute: Attribute, held: np.ndarray) -> np.ndarray:
+    """For each held-out row, the group that it is moved to: the reference, or, for the
+    reference's own rows, the protected group or else the largest other."""
+    trained = np.bincount(attribute.codes[~held], minlength=len(attribute.groups))
+    other = attribute.protected
+    if other is None:
+        other = max(attribute.compared, key=trained.__getitem__)
+    return np.where(attribute.codes[held] == attribute.reference, other, attribute.reference)

@@ -1,0 +1,124 @@
+"""The whole study's graph: each dataset's nodes, then the tables, figures and report."""
+
+from itertools import product
+from pathlib import Path
+
+from fairboot.config.study import Study
+from fairboot.models.mitigations import MITIGATIONS
+from fairboot.models.presets import PRESETS
+from fairboot.pipeline.graph import Graph, Node, products
+from fairboot.pipeline.layout import slug
+from fairboot.pipeline.model_nodes import DatasetNodes, Model
+
+PANELS_A_PAGE = 12
+
+
+def build_graph(study: Study, base: Path, environment: object) -> Graph:
+    graph = Graph(environment)
+    datasets = [DatasetNodes(graph, study, name, base) for name in sorted(study.datasets)]
+    models = [model for dataset in datasets for model in dataset.models]
+    analyses = products([model.aggregated for model in models], "analysis")
+    compared = products([dataset.compared for dataset in datasets], "comparisons")
+    alphas, titles = {"alphas": study.ftest.alphas}, {"titles": _titles(study)}
+
+    graph.add("write_tables", {}, {}, analyses=analyses, comparisons=compared)
+    graph.add("write_ftest", {}, alphas, analyses=analyses)
+    views = [
+        (dataset, {"dataset": dataset.name, "attribute": attribute, "metric": metric})
+        for dataset in datasets
+        for attribute, metric in product(sorted(dataset.spec.sensitive), dataset.measures)
+    ]
+    for number, (dataset, view) in enumerate(views, 1):
+        settings = titles | {"number": number, "view": view}
+        graph.add(
+            "write_paper_table",
+            {"number": str(number)},
+            settings,
+            overviews=_overviews(dataset.models),
+        )
+    last = len(views) + 1
+    graph.add(
+        "write_paper_table",
+        {"number": str(last)},
+        titles | alphas | {"number": last},
+        overviews=_overviews(models),
+    )
+    figures = [
+        figure for dataset, view in views for figure in _figures(graph, dataset, view, study)
+    ]
+
+    sources = {
+        each.name: {"file": _portable(each.file), "sha256": each.sha256} for each in datasets
+    }
+    manifest = graph.add(
+        "write_manifest",
+        {},
+        {
+            "config": study.model_dump(
+                exclude_none=True, exclude={"datasets": {"__all__": {"path"}}}
+            ),
+            "sources": sources,
+        },
+        rows=products([dataset.prepared for dataset in datasets], "rows"),
+    )
+    graph.add(
+        "write_report",
+        {},
+        titles
+        | alphas
+        | {
+            "figures": [{k: node.settings[k] for k in ("view", "kind", "page")} for node in figures]
+        },
+        overviews=_overviews(models),
+        comparisons=compared,
+        figures=products(figures, "png"),
+        manifest=[(manifest, "manifest")],
+    )
+    return graph
+
+
+def _overviews(models: list[Model]) -> list:
+    return products([model.aggregated for model in models], "overview")
+
+
+def _titles(study: Study) -> dict[str, dict[str, str]]:
+    """The paper's short names, for the learners and mitigations that are as it describes them."""
+    return {
+        "learner": {
+            e.name: e.name if e.estimator else PRESETS[e.name].title for e in study.learners
+        },
+        "mitigation": {
+            e.name: MITIGATIONS[e.name].title for e in study.mitigations if e.name == e.kind
+        },
+    }
+
+
+def _figures(graph: Graph, dataset: DatasetNodes, view: dict[str, str], study: Study) -> list[Node]:
+    models, labelled = dataset.models, dataset.spec.label is not None
+    pages = [models[at : at + PANELS_A_PAGE] for at in range(0, len(models), PANELS_A_PAGE)]
+    wanted = [
+        (kind, n, page)
+        for kind in ["histograms", "scatter"][: 1 + labelled]
+        for n, page in enumerate(pages, 1)
+    ]
+    wanted += [("frontier", 1, models)] * labelled
+    return [
+        graph.add(
+            "draw_figure",
+            {
+                "figure": ".".join(
+                    [*map(slug, view.values()), kind if number == 1 else f"{kind}{number}"]
+                )
+            },
+            {"titles": _titles(study), "view": view, "kind": kind, "page": number},
+            overviews=_overviews(page),
+        )
+        for kind, number, page in wanted
+    ]
+
+
+def _portable(file: Path | None) -> str | None:
+    """A data file as seen from results/, so that the two can be moved together."""
+    if file is not None and file.is_relative_to(here := Path.cwd().resolve()):
+        return str(".." / file.relative_to(here))
+    return file and str(file)  # type: ignore[return-value]

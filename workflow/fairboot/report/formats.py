@@ -1,0 +1,67 @@
+"""Write numbers and users' text safely for people, spreadsheets and programs."""
+
+import csv
+import io
+import math
+import re
+
+from fairboot.stats.outcomes import Record
+
+KEYS = ("dataset", "learner", "inputs", "mitigation", "split", "attribute")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def is_missing(value: object) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def number(value: float | None, digits: int = 2, missing: str = "undefined") -> str:
+    return (
+        missing
+        if value is None or is_missing(value)
+        else f"{value:,.{digits}f}".replace("inf", "∞")
+    )
+
+
+def percent(value: float | None, digits: int = 1, missing: str = "undefined") -> str:
+    return number(None if value is None else 100 * value, digits, missing)
+
+
+def signed(value: float | None) -> str:
+    return "undefined" if value is None or is_missing(value) else f"{100 * value:+.1f}"
+
+
+def _cell(value: object) -> object:
+    if is_missing(value):
+        return ""
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else f"{value:.15g}"
+    if (
+        isinstance(value, str)
+        and value.lstrip(" ").startswith(_FORMULA_STARTS)
+        and not _PLAIN_NUMBER.fullmatch(value)
+    ):
+        return f"'{value}"  # a spreadsheet then shows it as text, and does not run it
+    return value
+
+
+def csv_text(records: list[Record], columns: list[str] | None = None) -> str:
+    """CSV with missing values empty. `columns` gives the header when there are no records."""
+    names = list(records[0]) if records else columns or [*KEYS, "metric"]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(names)
+    writer.writerows([_cell(record[name]) for name in names] for record in records)
+    return text.getvalue()
+
+
+def json_records(records: list[Record]) -> list[Record]:
+    """JSON has no NaN and no infinity: an undefined value and an absent limit are null."""
+    return [
+        {
+            key: None if isinstance(value, float) and not math.isfinite(value) else value
+            for key, value in record.items()
+        }
+        for record in records
+    ]

@@ -1,0 +1,78 @@
+"""Set a table as Markdown or LaTeX, keeping users' text as text."""
+
+import re
+from itertools import groupby
+
+from tabulate import tabulate
+
+from fairboot.report.paper_tables import TICK, PaperTable
+
+LONG_TABLE = 35  # rows that fit a page
+_LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "\n": " ",
+    "α": r"$\alpha$",
+    "÷": r"$\div$",
+    "²": r"$^2$",
+    "−": "$-$",
+    TICK: r"$\surd$",
+}
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+
+
+def markdown(table: PaperTable, number: int) -> str:
+    header = [f"{span}: {own}" if span else own for span, own in table.header]
+    align = ["left"] * table.text_columns + ["right"] * (len(header) - table.text_columns)
+    rows = [list(map(_markdown_text, row)) for row in table.rows]
+    body = tabulate(rows, header, "pipe", disable_numparse=True, colalign=align if rows else None)
+    return f"Table {number}. {_markdown_text(table.caption)}\n\n{body}\n"
+
+
+def _latex_text(text: str) -> str:
+    return "".join(_LATEX.get(char, char) for char in text)
+
+
+def latex(table: PaperTable) -> str:
+    """A float that needs no package; a table longer than a page needs `longtable`."""
+    lines = [
+        " & ".join(map(_latex_text, row)) + r" \\"
+        for row in [[own for _, own in table.header], *table.rows]
+    ]
+    lines.insert(1, r"\hline")
+    if any(span for span, _ in table.header):
+        spans = groupby(span for span, _ in table.header)
+        lines.insert(
+            0,
+            " & ".join(rf"\multicolumn{{{len(list(run))}}}{{c}}{{{span}}}" for span, run in spans)
+            + r" \\",
+        )
+    columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
+    caption, body = rf"\caption{{{_latex_text(table.caption)}}}", [r"\hline", *lines, r"\hline"]
+    if len(table.rows) > LONG_TABLE:
+        parts = [
+            rf"{{\footnotesize\begin{{longtable}}{{{columns}}}",
+            rf"{caption} \\",
+            *body,
+            r"\end{longtable}}",
+        ]
+    else:
+        opening = [
+            r"\begin{table}",
+            r"\centering\footnotesize",
+            caption,
+            rf"\begin{{tabular}}{{{columns}}}",
+        ]
+        parts = [*opening, *body, r"\end{tabular}", r"\end{table}"]
+    return "\n".join(parts) + "\n"

@@ -1,0 +1,55 @@
+"""What models and metrics are called in tables, figures and sentences."""
+
+from dataclasses import dataclass, field
+
+from fairboot.stats.measures import MEASURES, SCORE_METRICS
+from fairboot.stats.metrics import RATES
+from fairboot.stats.outcomes import Record
+
+MODEL_KEYS = ("dataset", "learner", "inputs", "mitigation")
+
+
+@dataclass(frozen=True)
+class Naming:
+    titles: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    def method(self, record: Record) -> str:
+        """The paper's row name, such as "EqOpp + L2", or its like for other learners."""
+        learner, mitigation = (
+            self.titles.get(key, {}).get(record[key], record[key])
+            for key in ("learner", "mitigation")
+        )
+        if record["mitigation"] == "none":
+            return learner
+        only_the_papers = all(
+            title.startswith("LogReg") for title in self.titles.get("learner", {}).values()
+        )
+        return (
+            learner.replace("LogReg", mitigation)
+            if only_the_papers and learner.startswith("LogReg")
+            else f"{learner}, {mitigation}"
+        )
+
+    def model(self, record: Record) -> str:
+        inputs = record["inputs"]
+        return self.method(record) + (f", {inputs}" if inputs in ("aware", "unaware") else "")
+
+
+def model_key(record: Record) -> tuple[str, ...]:
+    return tuple(record[key] for key in MODEL_KEYS)
+
+
+def metric_title(name: str) -> str:
+    if name.endswith("_gap"):
+        return f"{metric_title(name.removesuffix('_gap'))} gap"
+    known = RATES.get(name) or MEASURES.get(name)
+    return known.title if known else SCORE_METRICS[name]
+
+
+def axis_title(name: str) -> str:
+    """Figures put the fair end at 1, so a metric whose ideal is 0 is shown as 1 less it."""
+    return metric_title(name) if MEASURES[name].ideal == 1 else f"1 − {metric_title(name)}"
+
+
+def where(records: list[Record], **wanted: object) -> list[Record]:
+    return [each for each in records if all(each[key] == value for key, value in wanted.items())]

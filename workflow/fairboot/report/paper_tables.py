@@ -1,0 +1,100 @@
+"""The paper's Tables 1 to 3, as rows of text."""
+
+from dataclasses import dataclass
+
+from fairboot.report.formats import is_missing, number
+from fairboot.report.naming import Naming, metric_title, where
+from fairboot.stats.ftest import at_levels
+from fairboot.stats.outcomes import Record, Tables
+
+INPUTS = {"unaware": "No sensitive", "aware": "Sensitive"}
+TICK = "✓"
+
+
+@dataclass(frozen=True)
+class PaperTable:
+    caption: str
+    header: list[tuple[str, str]]  # the heading over a span of columns, and each column's own
+    rows: list[list[str]]
+    text_columns: int = 1
+
+
+def _mean_and_variance(record: Record) -> str:
+    if is_missing(record["mean"]):
+        return "undefined"
+    return f"{number(100 * record['mean'])} ({number(1e4 * record['variance'])})"
+
+
+def means_table(tables: Tables, view: dict[str, str], naming: Naming) -> PaperTable:
+    records = where(
+        tables["summary"], dataset=view["dataset"], attribute=view["attribute"], group=None
+    )
+    cells = {(r["mitigation"], r["learner"], r["inputs"], r["metric"]): r for r in records}
+    mitigations, learners, inputs, present = (
+        list(dict.fromkeys(each)) for each in zip(*cells, strict=True)
+    )
+    columns = [
+        (each, metric)
+        for each in inputs
+        for metric in ("accuracy", view["metric"])
+        if metric in present
+    ]
+    drawn = records[0]["resamples"] + records[0]["undefined"]
+    return PaperTable(
+        f"{view['dataset']}, by {view['attribute']}: mean in % (and variance in %²) over {drawn:,} resamples.",
+        [
+            ("", "Model"),
+            *((INPUTS.get(each, ""), metric_title(metric)) for each, metric in columns),
+        ],
+        [
+            [naming.method({"learner": learner, "mitigation": mitigation})]
+            + [_mean_and_variance(cells[mitigation, learner, *column]) for column in columns]
+            for mitigation in mitigations
+            for learner in learners
+        ],
+    )
+
+
+def ftest_table(tests: list[Record], alphas: list[float], naming: Naming) -> PaperTable:
+    """Of the paper's own models it shows those that the paper does; of any others, all."""
+    caption = f"F-test of var(fairness) ÷ var(accuracy); {TICK} marks a ratio above the critical value beside it."
+    if {each["learner"] for each in tests} == {"logreg", "logreg_l2"} and (
+        chosen := where(tests, learner="logreg_l2", inputs="aware")
+    ):
+        tests, caption = (
+            chosen,
+            f"{caption} Regularised models with the sensitive columns; ftest.csv has all.",
+        )
+    order = list(dict.fromkeys(each["mitigation"] for each in tests))
+    tests = sorted(
+        (at_levels(each, alphas) for each in tests),
+        key=lambda each: order.index(each["mitigation"]),
+    )
+    several = len({(each["dataset"], each["attribute"], each["metric"]) for each in tests}) > len(
+        {each["dataset"] for each in tests}
+    )
+    rows = [
+        [
+            test["dataset"] + f" ({test['attribute']}, {metric_title(test['metric'])})" * several,
+            naming.model(test),
+        ]
+        + [number(test["ratio"], 3, f"none: {test['reason']}"), str(test["withheld"])]
+        + [
+            ""
+            if is_missing(test["ratio"])
+            else f"{TICK if test[f'significant_{alpha}'] else 'no'} {test[f'critical_{alpha}']:.4f}"
+            for alpha in alphas
+        ]
+        for test in tests
+    ]
+    header = [
+        ("", name)
+        for name in (
+            "Data set",
+            "Model",
+            "Ratio",
+            "Withheld",
+            *(f"α = {alpha:g}" for alpha in alphas),
+        )
+    ]
+    return PaperTable(caption, header, rows, text_columns=2)

@@ -1,0 +1,41 @@
+"""Which models no other clearly beats on accuracy and fairness together."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from fairboot.stats.intervals import Interval
+from fairboot.stats.measures import MEASURES
+from fairboot.stats.outcomes import Record
+
+
+def unbeaten(accuracy: Interval, fairness: Interval) -> np.ndarray:
+    """One model clearly beats another if its whole interval is higher on one of the two, and its
+    estimate is no lower on the other. A model with an undefined value is not marked."""
+    clearly = [each.low[:, None] > each.high for each in (accuracy, fairness)]
+    no_worse = [each.estimate[:, None] >= each.estimate for each in (accuracy, fairness)]
+    beats = (clearly[0] & no_worse[1]) | (clearly[1] & no_worse[0])
+    return ~beats.any(axis=0) & ~np.isnan(accuracy.estimate + fairness.estimate)
+
+
+def higher_is_better(records: list[Record]) -> Interval:
+    """Records of one metric as arrays, as 1 − value if its ideal is 0."""
+    values = Interval(*(np.array([each[key] for each in records]) for key in Interval._fields))
+    measure = MEASURES.get(records[0]["metric"])
+    return values.complement() if measure and measure.ideal == 0 else values
+
+
+def mark_unbeaten(fairness: list[Record]) -> None:
+    """Add `unbeaten` to each record, among the models that share its rows."""
+    fields: dict[tuple, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
+    for record in fairness:
+        record["unbeaten"] = None
+        fields[record["dataset"], record["split"], record["attribute"]][record["metric"]].append(
+            record
+        )
+    for metrics in fields.values():
+        accuracy = metrics.pop("accuracy", None)
+        for records in metrics.values() if accuracy else ():
+            marks = unbeaten(higher_is_better(accuracy or []), higher_is_better(records))
+            for record, mark in zip(records, marks.tolist(), strict=True):
+                record["unbeaten"] = mark

@@ -1,0 +1,227 @@
+"""The tables of estimates, intervals and verdicts for one model and one attribute."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fairboot.stats import power, verdicts
+from fairboot.stats.contrasts import Contrasts, contrast, criterion_interval, worst_of
+from fairboot.stats.evidence import Evidence
+from fairboot.stats.intervals import Interval
+from fairboot.stats.metrics import NAMED_CRITERIA, RATES, Criterion, Rate, divide, total
+from fairboot.stats.outcomes import CELLS, Attribute, Outcomes, Record
+from fairboot.stats.verdicts import INCONCLUSIVE, UNDEFINED, WITHIN, Standard, verdict
+
+NAN = float("nan")
+IMPACT_RATE = "selection_rate"
+
+
+def columns(interval: Interval, index: object = (), name: str | None = None) -> Record:
+    keys = ("estimate", "low", "high") if name is None else (name, f"{name}_low", f"{name}_high")
+    return {key: float(part) for key, part in zip(keys, interval.at(index), strict=True)}
+
+
+def pooled(outcomes: Outcomes) -> Evidence:
+    everyone = Attribute("", ("",), np.zeros(len(outcomes.decision), np.int8), 0)
+    return Evidence(replace(outcomes, attribute=everyone))
+
+
+@dataclass(frozen=True)
+class Inference:
+    outcomes: Outcomes
+    standard: Standard
+    attributes: int = 1  # in the whole audit, for `Standard.joint`
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.outcomes)
+
+    @cached_property
+    def overall(self) -> Evidence:
+        return pooled(self.outcomes)
+
+    @cached_property
+    def rates(self) -> list[Rate]:
+        labelled = self.outcomes.label is not None
+        return [rate for rate in RATES.values() if labelled or not rate.needs_label]
+
+    @property
+    def alpha(self) -> float:
+        """The error rate for all the pairs of one rate."""
+        families = len(self.rates) * self.attributes if self.standard.joint else 1
+        return (1 - self.standard.confidence) / families
+
+    @cached_property
+    def contrasts(self) -> dict[str, Contrasts]:
+        return {rate.name: contrast(self.evidence, rate, self.alpha) for rate in self.rates}
+
+    def of_criterion(self, criterion: Criterion) -> Contrasts:
+        if len(criterion.rates) == 1:
+            return self.contrasts[criterion.rates[0]]
+        return worst_of(self.evidence, [RATES[name] for name in criterion.rates], self.alpha)
+
+    @cached_property
+    def _proportions(self) -> np.ndarray:
+        """Values and effective sizes, as 2 × rates × groups."""
+        return np.stack([self.evidence.as_proportion(rate) for rate in self.rates], axis=1)
+
+    def counts(self) -> list[Record]:
+        attribute, labelled = self.outcomes.attribute, self.outcomes.label is not None
+        return [
+            {"group": name, "protected": group == attribute.protected}
+            | dict(zip(CELLS, cells if labelled else [None] * len(CELLS), strict=True))
+            | {"rows": sum(rows), "reference": group == attribute.reference}
+            for group, (name, cells, rows) in enumerate(
+                zip(
+                    attribute.groups,
+                    self.outcomes.counts.tolist(),
+                    self.outcomes.row_counts.tolist(),
+                    strict=True,
+                )
+            )
+        ]
+
+    def _why_undefined(self, rate: Rate, group: int) -> str:
+        rows = self.outcomes.row_counts[group]
+        empty = [share.rows for share in rate.shares if total(rows, share.among) == 0]
+        return f"{self.outcomes.attribute.groups[group]} has no {empty[0]}" if empty else ""
+
+    def groups(self) -> list[Record]:
+        names, records = self.outcomes.attribute.groups, []
+        for rate, value, size in zip(self.rates, *self._proportions, strict=True):
+            alone = self.evidence.limits(rate, 1 - self.standard.confidence)
+            together = self.evidence.limits(rate, self.alpha / len(names))
+            rows = rate.denominator(self.outcomes.row_counts)
+            variance = divide(value * (1 - value), size)
+            share = divide(variance, np.nansum(variance))
+            records += [
+                {"group": name, "metric": rate.name, "n": int(rows[group])}
+                | columns(alone, group)
+                | {
+                    "joint_low": float(together.low[group]),
+                    "joint_high": float(together.high[group]),
+                    "effective_n": round(float(size[group]), 1),
+                    "variance_share": float(share[group]),
+                    "note": self._why_undefined(rate, group),
+                }
+                for group, name in enumerate(names)
+            ]
+        return records
+
+    def _sizing(self, unsettled: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """By rate and group: the detectable gap, and further rows for it and for the reference."""
+        reference, standard = self.outcomes.attribute.reference, self.standard
+        value, size = self._proportions
+        alpha = np.array([[each.alpha] for each in self.contrasts.values()])
+        other, other_size, alpha, _ = np.broadcast_arrays(
+            value[:, [reference]], size[:, [reference]], alpha, value
+        )
+        detectable = power.detectable_gap(size, other, other_size, alpha, standard.power)
+        floor = np.full(size.shape, np.nan)
+        if unsettled.any():
+            floor[unsettled] = power.size_to_settle(
+                *(part[unsettled] for part in (value, size, other, other_size)),  # type: ignore[call-arg, arg-type]
+                standard.tolerance,  # type: ignore[arg-type]
+                alpha[unsettled],
+                standard.power,
+            )
+        rows = self.outcomes.row_counts.sum(axis=1)
+        return (
+            detectable,
+            np.ceil(rows * (floor / size - 1).clip(0)),
+            np.ceil(rows[reference] * (floor / other_size - 1).clip(0)),
+        )
+
+    def gaps(self) -> list[Record]:
+        attribute = self.outcomes.attribute
+        places = [(at, group) for at in range(len(self.rates)) for group in attribute.compared]
+        records = [self._gap(self.rates[at], group) for at, group in places]
+        unsettled = np.zeros((len(self.rates), len(attribute.groups)), bool)
+        for place, record in zip(places, records, strict=True):
+            unsettled[place] = record["verdict"] == INCONCLUSIVE
+        sizing = self._sizing(unsettled)
+        for place, record in zip(places, records, strict=True):
+            names = ("detectable_gap", "more_rows", "more_reference_rows")
+            record |= {name: float(part[place]) for name, part in zip(names, sizing, strict=True)}
+        return records
+
+    def _gap(self, rate: Rate, group: int) -> Record:
+        attribute, favorable = self.outcomes.attribute, self.outcomes.favorable
+        tolerance, floor = self.standard.tolerance, self.standard.ratio_tolerance
+        names = attribute.groups[group], attribute.groups[attribute.reference]
+        gap = columns(self.contrasts[rate.name].gaps, group)
+        ratio = columns(self.contrasts[rate.name].ratios, group, "ratio")
+        estimate, low, high = gap.values()
+        found = verdict(low, high, -tolerance, tolerance)
+        if found == UNDEFINED:
+            why = self._why_undefined(rate, group) or self._why_undefined(rate, attribute.reference)
+            sentence = f"The {rate.title} gap is undefined, because {why}."
+        else:
+            sentence = verdicts.gap_sentence(
+                rate, names, (estimate, low, high), tolerance, favorable
+            )
+        real = low > 0 or high < 0
+        higher, lower = names if estimate > 0 else names[::-1]
+        impact: Record = {"ratio_verdict": None, "ratio_sentence": None}
+        if rate.name == IMPACT_RATE:
+            value, least, most = ratio.values()
+            impact = {
+                "ratio_verdict": verdict(least, most, floor, 1 / floor),
+                "ratio_sentence": verdicts.ratio_sentence(
+                    rate, names, (value, least, most), floor, favorable
+                ),
+            }
+        return (
+            {"group": names[0], "reference": names[1], "metric": rate.name}
+            | gap
+            | {"verdict": found, "real": real}
+            | {"harmed": verdicts.harmed(rate, higher, lower, favorable) if real else None}
+            | {"sentence": sentence}
+            | ratio
+            | impact
+        )
+
+    def _spread_verdict(self, contrasts: Contrasts, form: str) -> str:
+        if form == "ratio":
+            _, low, high = contrasts.spread_ratio
+            found = verdict(float(low), float(high), self.standard.ratio_tolerance, 1)
+        else:
+            _, low, high = contrasts.spread
+            found = verdict(float(low), float(high), 0, self.standard.tolerance)
+        # A group whose rate is undefined could lie anywhere.
+        complete = contrasts.defined == len(self.outcomes.attribute.groups)
+        return INCONCLUSIVE if found == WITHIN and not complete else found
+
+    def applies(self, criterion: Criterion) -> bool:
+        return self.outcomes.label is not None or not criterion.needs_label
+
+    def spreads(self) -> list[Record]:
+        named = {
+            name: self.of_criterion(criterion)
+            for name, criterion in NAMED_CRITERIA.items()
+            if criterion.form == "difference" and self.applies(criterion)
+        }
+        return [
+            {"metric": name}
+            | columns(contrasts.spread)
+            | {"verdict": self._spread_verdict(contrasts, "difference")}
+            | columns(contrasts.spread_ratio, name="ratio")
+            | {"groups_undefined": len(self.outcomes.attribute.groups) - contrasts.defined}
+            for name, contrasts in (self.contrasts | named).items()
+        ]
+
+    def headline(self, criteria: list[Criterion]) -> list[Record]:
+        """Overall accuracy and each criterion, on its own scale, with its interval."""
+        records = []
+        if self.outcomes.label is not None:
+            accuracy = self.overall.limits(RATES["accuracy"], 1 - self.standard.confidence)
+            records.append({"metric": "accuracy"} | columns(accuracy, 0) | {"verdict": None})
+        for criterion in filter(self.applies, criteria):
+            contrasts = self.of_criterion(criterion)
+            records.append(
+                {"metric": criterion.name}
+                | columns(criterion_interval(contrasts, criterion))
+                | {"verdict": self._spread_verdict(contrasts, criterion.form)}
+            )
+        return records

@@ -1,0 +1,45 @@
+"""The metrics that can stand for fairness in the F-test and the figures."""
+
+from dataclasses import dataclass
+
+from fairboot.stats.metrics import CRITERIA, Criterion
+
+
+@dataclass(frozen=True)
+class Individual:
+    """A measure of how alike individuals are treated, whatever their group."""
+
+    name: str
+    title: str
+    ideal: float
+    needs_label: bool = False
+    needs_model: bool = True  # and is resampled row by row
+
+
+INDIVIDUAL = {
+    measure.name: measure
+    for measure in (
+        Individual("consistency", "consistency", 1.0),
+        Individual("flip_rate", "flip rate", 0.0),
+        Individual("generalized_entropy", "generalized entropy index", 0.0, True, False),
+    )
+}
+MEASURES: dict[str, Criterion | Individual] = {**CRITERIA, **INDIVIDUAL}
+SCORE_METRICS = {"roc_auc": "ROC AUC", "brier_score": "Brier score"}
+
+
+def applicable(wanted: list[str], labelled: bool, trained: bool) -> list[str]:
+    """Those of the wanted measures that a dataset allows, or else the usual one for its kind."""
+    allowed = [
+        name
+        for name in wanted
+        if (labelled or not MEASURES[name].needs_label)
+        and (trained or not getattr(MEASURES[name], "needs_model", False))
+    ]
+    return allowed or ["degree_of_fairness" if labelled else "disparate_impact"]
+
+
+def group_criteria(names: list[str], labelled: bool) -> list[Criterion]:
+    """The measures that compare groups; there is always one."""
+    wanted = [name for name in names if name in CRITERIA]
+    return [CRITERIA[name] for name in applicable(wanted, labelled, trained=False)]

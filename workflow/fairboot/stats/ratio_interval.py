@@ -1,0 +1,72 @@
+"""An interval for var(fairness) ÷ var(accuracy) that reflects the held-out sample.
+
+Plausible true rates are drawn given the sample. Under each, the two sampling variances are worked
+out. The absolute value folds a small gap's distribution and cuts its variance, and a sample cannot
+show how small a small gap is, so each draw is also tried at both ends of the spread's interval.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from fairboot.seeds import generator
+from fairboot.stats.inference import Inference
+from fairboot.stats.metrics import RATES, Criterion, divide
+
+TRUTHS = 200
+SAMPLES = 256
+MOST_RATES = 100  # groups × rates; the noise below needs far more samples than dimensions
+UNKNOWN = (float("nan"), float("nan"))
+
+
+@cache
+def _noise(dimensions: int) -> np.ndarray:
+    """Normal draws with mean 0 and covariance I exactly, so that few of them are enough."""
+    half = generator("noise", dimensions).standard_normal((dimensions, SAMPLES // 2))
+    noise = np.concatenate([half, -half], axis=1)
+    return np.linalg.solve(np.linalg.cholesky(noise @ noise.T / SAMPLES), noise)
+
+
+def _plausible(
+    value: np.ndarray, size: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rates and their sampling variances, as groups × TRUTHS, from Jeffreys' posterior."""
+    hits, misses = (
+        rng.gamma((share * size + 0.5)[:, None], size=(len(size), TRUTHS))
+        for share in (value, 1 - value)
+    )
+    rate = hits / (hits + misses)
+    return rate, rate * (1 - rate) / np.maximum(hits + misses - 1, 1)
+
+
+def ratio_interval(inference: Inference, criterion: Criterion) -> tuple[float, float]:
+    spread = inference.of_criterion(criterion).spread
+    groups = len(inference.outcomes.attribute.groups)
+    if np.isnan(spread.estimate) or groups * len(criterion.rates) > MOST_RATES:
+        return UNKNOWN
+    rng, truths = generator("plausible rates"), []
+    for name in criterion.rates:
+        value, size = inference.evidence.as_proportion(RATES[name])
+        truths.append(_plausible(value[~np.isnan(value)], size[~np.isnan(value)], rng))
+    accuracy, rows = inference.overall.as_proportion(RATES["accuracy"])
+    plausible = rng.beta(accuracy * rows + 0.5, (1 - accuracy) * rows + 0.5, TRUTHS)
+    accuracy_variance = plausible * (1 - plausible) / rows
+
+    noise = _noise(groups * len(truths)).reshape(len(truths), groups, 1, SAMPLES)
+    drawn_spread = np.max([np.ptp(rate, axis=0) for rate, _ in truths], axis=0)
+    ratios = []
+    for stretch in (spread.low / drawn_spread, 1.0, spread.high / drawn_spread):
+        ranges = []
+        for (rate, variance), errors in zip(truths, noise, strict=True):
+            centre = rate.mean(axis=0)
+            moved = centre + (rate - centre) * stretch
+            sampled = moved[..., None] + np.sqrt(variance)[..., None] * errors[: len(rate)]
+            ranges.append((sampled.min(axis=0), sampled.max(axis=0)))
+        if criterion.form == "ratio":
+            ranges = [(low.clip(1e-9), high.clip(1e-9)) for low, high in ranges]
+        ratios.append(divide(criterion.of_extremes(ranges).var(axis=1), accuracy_variance))
+    tail = (1 - inference.standard.confidence) / 2
+    return (
+        float(np.quantile(np.min(ratios, axis=0), tail)),
+        float(np.quantile(np.max(ratios, axis=0), 1 - tail)),
+    )

@@ -1,0 +1,87 @@
+"""Metrics that need more than confusion counts, and so are resampled row by row."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairboot.seeds import Key
+from fairboot.stats.metrics import divide
+from fairboot.stats.outcomes import Outcomes
+from fairboot.stats.resample import draw_units
+from fairboot.stats.scoring import Scored
+
+
+def weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return divide((weights * values).sum(axis=-1), weights.sum(axis=-1))
+
+
+def consistency(decision: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+    """For each row, the share of its neighbours that get the same decision."""
+    return (decision[neighbours.reshape(len(decision), -1)] == decision[:, None]).mean(axis=1)
+
+
+def roc_auc(score: np.ndarray, label: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The chance that a positive outscores a negative, with ties as half; one for each weighting."""
+    if len(score) == 0:
+        return np.full(len(weights), np.nan)
+    order = np.argsort(score, kind="stable")
+    ties = np.unique(score[order], return_index=True)[1]
+    positive, negative = (
+        np.add.reduceat((weights * side)[:, order], ties, axis=1) for side in (label, ~label)
+    )
+    wins = (positive * (negative.cumsum(axis=1) - negative / 2)).sum(axis=1)
+    return divide(wins, positive.sum(axis=1) * negative.sum(axis=1))
+
+
+@dataclass(frozen=True)
+class Rowwise:
+    """A model's rows with what the wanted metrics need."""
+
+    outcomes: Outcomes
+    means: dict[str, np.ndarray]  # metrics that are a mean of one value a row
+    score_metrics: list[str]
+    score: np.ndarray | None = None
+
+    def _on_scores(self, metric: str, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        assert self.score is not None and self.outcomes.label is not None
+        score, label = self.score[rows], self.outcomes.label[rows]
+        if metric == "roc_auc":
+            return roc_auc(score, label, weights[:, rows])
+        return weighted_mean((score - label) ** 2, weights[:, rows])
+
+    def evaluate(self, copies: np.ndarray) -> Iterator[Scored]:
+        """Every metric, for resamples × rows copies of each row."""
+        outcomes, attribute = self.outcomes, self.outcomes.attribute
+        weights = copies * (1.0 if outcomes.weight is None else outcomes.weight)
+        if outcomes.label is not None:
+            yield "accuracy", None, weighted_mean(outcomes.decision == outcomes.label, weights)
+        for metric, values in self.means.items():
+            yield metric, None, weighted_mean(values, weights)
+        for metric in self.score_metrics:
+            yield metric, None, self._on_scores(metric, np.arange(copies.shape[1]), weights)
+            by_group = [
+                self._on_scores(metric, np.flatnonzero(attribute.codes == group), weights)
+                for group in range(len(attribute.groups))
+            ]
+            for name, values in zip(attribute.groups, by_group, strict=True):
+                yield metric, name, values
+            for group in attribute.compared:
+                gap = by_group[group] - by_group[attribute.reference]
+                yield f"{metric}_gap", attribute.groups[group], gap
+
+    def estimate(self) -> list[Scored]:
+        return list(self.evaluate(np.ones((1, len(self.outcomes.decision)))))
+
+    def resample(self, key: Key, start: int, stop: int) -> list[Scored]:
+        cluster = self.outcomes.cluster
+        rows = np.arange(len(self.outcomes.decision))
+        unit = rows if cluster is None else np.unique(cluster, return_inverse=True)[1]
+        chunks = [
+            list(self.evaluate(np.ascontiguousarray(drawn[:, unit])))
+            for drawn in draw_units(np.ones(unit.max() + 1, int), key, start, stop)
+        ]
+        return [
+            (parts[0][0], parts[0][1], np.concatenate([values for _, _, values in parts]))
+            for parts in zip(*chunks, strict=True)
+        ]

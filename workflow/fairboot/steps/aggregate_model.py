@@ -1,0 +1,57 @@
+from collections import defaultdict
+
+import numpy as np
+
+from fairboot.pipeline.job import Job
+from fairboot.report.formats import csv_text
+from fairboot.stats import components
+from fairboot.stats.analysis import infer, steadiness
+from fairboot.stats.inference import Inference
+from fairboot.stats.measures import group_criteria
+from fairboot.stats.outcomes import Tables
+from fairboot.stats.verdicts import Standard
+from fairboot.storage import write_text
+from fairboot.stored.analyses import write_tables
+from fairboot.stored.datasets import read_dataset
+from fairboot.stored.shards import read_resampled
+
+
+def run(job: Job) -> None:
+    dataset, measures = read_dataset(job), job.settings["measures"]
+    standard, repeated = Standard(**job.settings["standard"]), len(job.inputs["decisions"]) > 1
+    criteria = group_criteria(measures, dataset.label is not None)
+    tables: Tables = defaultdict(list)
+    by_split = defaultdict(list)
+    for decided, resampled in read_resampled(job, dataset):
+        outcomes = decided.outcomes
+        inference = Inference(outcomes, standard, len(dataset.attributes))
+        for name, records in [
+            *infer(inference, measures).items(),
+            *steadiness(inference, resampled, measures).items(),
+        ]:
+            if name != "points" or decided.split == 0:
+                tables[name] += [job.names | decided.place | record for record in records]
+        if repeated:
+            coins = components.redraw_coins(
+                outcomes, decided.record["chance"], job.key("redraw", *decided.place.values())
+            )
+            for metric, values in components.within_split(
+                outcomes, resampled.counts, coins, criteria
+            ).items():
+                by_split[outcomes.attribute.name, *metric].append(values)
+    held_out_share = len(outcomes.decision) / len(dataset)
+    tables["components"] = [
+        job.names
+        | {"split": None, "attribute": attribute, "metric": metric, "group": group}
+        | components.decompose(np.array(values), held_out_share, standard.confidence)
+        for (attribute, metric, group), values in by_split.items()
+    ]
+    # Figures and the report show the first split, and need not load the others.
+    write_tables(
+        job.outputs["overview"],
+        {name: [each for each in rows if not each["split"]] for name, rows in tables.items()},
+    )
+    write_tables(
+        job.outputs["analysis"], {name: rows for name, rows in tables.items() if name != "points"}
+    )
+    write_text(job.outputs["summary"], csv_text(tables["summary"]))

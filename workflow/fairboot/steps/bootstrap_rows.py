@@ -1,0 +1,35 @@
+from fairboot.pipeline.job import Job
+from fairboot.stats.rowwise import Rowwise, consistency
+from fairboot.stored import parquet
+from fairboot.stored.datasets import read_dataset
+from fairboot.stored.decisions import read_decisions
+
+
+def run(job: Job) -> None:
+    near = {
+        each["split"]: each["neighbours"]
+        for each in parquet.read_records(*job.inputs.get("neighbours", []))
+    }
+    records = []
+    for decided in read_decisions(read_dataset(job), job.inputs["decisions"]):
+        decision, score = decided.outcomes.decision, decided.record["score"]
+        means = {
+            name: decided.record["flipped"]
+            if name == "flip_rate"
+            else consistency(decision, near[decided.split])
+            for name in job.settings["individual"]
+        }
+        score_metrics = [] if score is None else list(job.settings["score_metrics"])
+        if "brier_score" in score_metrics and not 0 <= score.min() <= score.max() <= 1:
+            job.warn("has no Brier score, because its scores are not probabilities.")
+            score_metrics.remove("brier_score")
+        rows = Rowwise(decided.outcomes, means, score_metrics, score)
+        drawn = rows.resample(job.key("rowwise", *decided.place.values()), *job.settings["shard"])
+        records += [
+            decided.place
+            | {"metric": metric, "group": group, "estimate": estimate[0], "values": values}
+            for (metric, group, estimate), (_, _, values) in zip(
+                rows.estimate(), drawn, strict=True
+            )
+        ]
+    parquet.write_records(job.outputs["values"], records)

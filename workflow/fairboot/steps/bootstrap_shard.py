@@ -1,0 +1,32 @@
+import numpy as np
+import pyarrow as pa
+
+from fairboot.limits import check_resampling
+from fairboot.pipeline.job import Job
+from fairboot.stats.outcomes import CELLS
+from fairboot.stats.resample import Units
+from fairboot.stored import parquet
+
+
+def _repeated(names: list[str], codes: np.ndarray) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(codes.astype(np.int32), list(names))
+
+
+def run(job: Job) -> None:
+    (start, stop), tables, blocks = job.settings["shard"], [], []
+    for record in parquet.read_records(job.input("units")):
+        split, attribute, names = (record.pop(key) for key in ("split", "attribute", "names"))
+        check_resampling(len(names), stop)
+        counts = Units(**record).resample(job.key("bootstrap", split, attribute), start, stop)
+        resample, group = np.indices(counts.shape[:2]).reshape(2, -1)
+        place = {
+            "split": np.full(len(group), split),
+            "attribute": _repeated([attribute], np.zeros(len(group))),
+            "resample": resample + start,
+            "group": _repeated(names, group),
+        }
+        tables.append(
+            pa.table(place | dict(zip(CELLS, counts.reshape(-1, len(CELLS)).T, strict=True)))
+        )
+        blocks.append([split, attribute, len(group)])
+    parquet.write_table(job.outputs["counts"], pa.concat_tables(tables), blocks=blocks)

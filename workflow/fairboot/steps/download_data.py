@@ -1,0 +1,8 @@
+from fairboot.data.download import download
+from fairboot.pipeline.job import Job
+from fairboot.storage import atomically
+
+
+def run(job: Job) -> None:
+    with atomically(job.outputs["file"]) as scratch:
+        download(job.settings["url"], job.settings["sha256"], scratch)

@@ -1,0 +1,1 @@
+"""The files that steps hand to one another."""

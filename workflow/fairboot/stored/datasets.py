@@ -1,0 +1,66 @@
+"""A checked dataset and its splits, on disk."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from fairboot.data.dataset import Dataset
+from fairboot.pipeline.job import Job
+from fairboot.stats.outcomes import Attribute
+from fairboot.stored import parquet
+
+_ABOUT = ("favorable", "sources", "rows_read", "dropped")
+_OPTIONAL = ("label", "weight", "cluster")
+
+
+def write_dataset(dataset: Dataset, rows_path: str, features_path: str) -> None:
+    columns = {
+        name: getattr(dataset, name) for name in _OPTIONAL if getattr(dataset, name) is not None
+    }
+    columns |= {f"group:{each.name}": each.codes for each in dataset.attributes}
+    columns |= {f"decision:{name}": values for name, values in dataset.decisions.items()}
+    columns |= {f"score:{name}": values.astype(float) for name, values in dataset.scores.items()}
+    attributes = sorted(
+        ([a.name, a.groups, a.reference, a.protected] for a in dataset.attributes),
+        key=lambda a: a[0],
+    )
+    about = {name: getattr(dataset, name) for name in _ABOUT}
+    parquet.write_table(rows_path, columns, attributes=attributes, rows=len(dataset), **about)
+    features = dataset.features
+    parquet.write_table(
+        features_path,
+        {} if features is None else pa.Table.from_pandas(features, preserve_index=False),
+    )
+
+
+def read_dataset(job: Job) -> Dataset:
+    about, columns = parquet.read_about(job.input("rows")), parquet.read_columns(job.input("rows"))
+
+    def named(prefix: str) -> dict[str, np.ndarray]:
+        return {
+            name.removeprefix(prefix): each
+            for name, each in columns.items()
+            if name.startswith(prefix)
+        }
+
+    dataset = Dataset(
+        [
+            Attribute(name, tuple(groups), columns[f"group:{name}"], *roles)
+            for name, groups, *roles in about["attributes"]
+        ],
+        decisions=named("decision:"),
+        scores=named("score:"),
+        **{name: columns.get(name) for name in _OPTIONAL},  # type: ignore[arg-type]
+        **{name: about[name] for name in _ABOUT},
+    )
+    if "features" in job.inputs:
+        return replace(dataset, features=parquet.read_table(job.input("features")).to_pandas())
+    return dataset
+
+
+def read_splits(job: Job) -> Iterator[tuple[int, np.ndarray]]:
+    """Each split's number, and the mask of its held-out rows."""
+    for record in parquet.read_records(job.input("held")):
+        yield record["split"], record["held"]

@@ -1,0 +1,72 @@
+"""A model's decisions on the held-out rows, on disk, with the units that resampling needs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairboot.data.dataset import Dataset
+from fairboot.models.task import Prediction
+from fairboot.pipeline.job import Job
+from fairboot.seeds import generator
+from fairboot.stats.outcomes import Attribute, Outcomes, Record
+from fairboot.stats.resample import Units
+from fairboot.stored import parquet
+
+
+def decide(
+    job: Job,
+    split: int,
+    attribute: Attribute,
+    held: np.ndarray,
+    real: Prediction,
+    swapped: Prediction,
+) -> Record:
+    """Draw one decision a row. With its group swapped, a row meets the same coin."""
+    coin = generator(*job.key("coins", split, attribute.name)).random(len(real.chance))
+    decision = coin < real.chance
+    return {
+        "split": split,
+        "attribute": attribute.name,
+        "held": held,
+        "decision": decision,
+        "chance": real.chance,
+        "score": real.score,
+        "flipped": decision != (coin < swapped.chance),
+    }
+
+
+@dataclass(frozen=True)
+class Decided:
+    """One model on one split, for one attribute."""
+
+    split: int
+    outcomes: Outcomes
+    record: Record
+
+    @property
+    def place(self) -> Record:
+        return {"split": self.split, "attribute": self.outcomes.attribute.name}
+
+
+def _join(dataset: Dataset, records: list[Record]) -> Iterator[Decided]:
+    attributes = {each.name: each for each in dataset.attributes}
+    for record in records:
+        outcomes = dataset.outcomes(
+            attributes[record["attribute"]], record["decision"], record["held"]
+        )
+        yield Decided(record["split"], outcomes, record)
+
+
+def write_decisions(job: Job, dataset: Dataset, records: list[Record]) -> None:
+    parquet.write_records(job.outputs["decisions"], records)
+    units = [
+        each.place | {"names": list(each.outcomes.attribute.groups)} | vars(Units.of(each.outcomes))
+        for each in _join(dataset, records)
+    ]
+    parquet.write_records(job.outputs["units"], units)
+
+
+def read_decisions(dataset: Dataset, paths: list[str]) -> Iterator[Decided]:
+    for path in paths:
+        yield from _join(dataset, parquet.read_records(path))

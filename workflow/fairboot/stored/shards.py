@@ -1,0 +1,51 @@
+"""Shards of resamples, on disk."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from fairboot.data.dataset import Dataset
+from fairboot.pipeline.job import Job
+from fairboot.stats.analysis import Resampled
+from fairboot.stats.outcomes import CELLS
+from fairboot.stored import parquet
+from fairboot.stored.decisions import Decided, read_decisions
+
+
+def read_resampled(job: Job, dataset: Dataset) -> Iterator[tuple[Decided, Resampled]]:
+    """Join each split and attribute to its shards, one batch of splits at a time."""
+    batches = len(job.inputs["decisions"])
+    for at, path in enumerate(job.inputs["decisions"]):
+        counts, rowwise = (
+            np.array_split(np.array(job.inputs[name]), batches)[at].tolist()
+            for name in ("counts", "rowwise")
+        )
+        blocks, values = _read_counts(counts), _read_rowwise(rowwise)
+        for decided in read_decisions(dataset, [path]):
+            place = tuple(decided.place.values())
+            shape = decided.outcomes.row_counts.shape
+            scored = [(*name, np.concatenate(parts)) for name, parts in values[place].items()]
+            yield decided, Resampled(np.concatenate(blocks.pop(place)).reshape(-1, *shape), scored)
+
+
+def _read_counts(paths: list[str]) -> dict[tuple, list[np.ndarray]]:
+    blocks = defaultdict(list)
+    for path in paths:
+        table: pa.Table = parquet.read_table(path)
+        cells, start = np.column_stack([table[name].to_numpy() for name in CELLS]), 0
+        for split, attribute, rows in parquet.read_about(path)["blocks"]:
+            blocks[split, attribute].append(cells[start : start + rows])
+            start += rows
+    return blocks
+
+
+def _read_rowwise(paths: list[str]) -> dict[tuple, dict[tuple, list[np.ndarray]]]:
+    values: dict[tuple, dict[tuple, list[np.ndarray]]] = defaultdict(dict)
+    for record in parquet.read_records(*paths):
+        metrics = values[record["split"], record["attribute"]]
+        metrics.setdefault(
+            (record["metric"], record["group"]), [np.array([record["estimate"]])]
+        ).append(record["values"])
+    return values
