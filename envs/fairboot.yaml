@@ -3,7 +3,6 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12
-  - fairlearn=0.15.0
   - jinja2=3.1.6
   - matplotlib-base=3.11.2
   - numpy=2.5.5
@@ -16,3 +15,7 @@ dependencies:
   - scikit-learn=1.9.1
   - scipy=1.18.1
   - tabulate=0.10
+  # Pure Python, and not on every mirror of conda-forge.
+  - pip
+  - pip:
+      - fairlearn==0.15.0

@@ -70,6 +70,15 @@ class Audit:
         return applicable(wanted, self.dataset.label is not None, trained=False)
 
     @cached_property
+    def lead_rates(self) -> list[str]:
+        """The rates that are shown first: those asked for, or the usual three."""
+        if chosen := self.settings.metric:
+            behind = (CRITERIA[name].rates if name in CRITERIA else [name] for name in chosen)
+            return list(dict.fromkeys(rate for rates in behind for rate in rates))
+        usual = ["selection_rate", "true_positive_rate", "false_positive_rate"]
+        return usual if self.dataset.label is not None else usual[:1]
+
+    @cached_property
     def _inferences(self) -> list[Inference]:
         data, standard = self.dataset, Standard(**self.settings.standard())
         return [

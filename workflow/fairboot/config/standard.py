@@ -7,6 +7,7 @@ from pydantic import Field
 from fairboot.config.base import Section
 from fairboot.limits import MAX_RESAMPLES
 
+PAPER_ALPHAS = [0.05, 0.025, 0.001]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Resamples = Annotated[int, Field(ge=2, le=MAX_RESAMPLES)]
 

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from fairboot.config.base import Section, as_list, one_of
 from fairboot.config.dataset import DatasetSpec
-from fairboot.config.standard import Fraction, Resamples, StandardSpec
+from fairboot.config.standard import PAPER_ALPHAS, Fraction, Resamples, StandardSpec
 from fairboot.errors import suggest
 from fairboot.limits import MAX_SHARDS, MAX_SPLITS
 from fairboot.models.mitigations import MITIGATIONS, MOMENTS
@@ -167,7 +167,7 @@ Distinct = AfterValidator(_distinct)
 
 class FTest(Section):
     alphas: Annotated[list[Fraction], Listed, Distinct] = Field(
-        [0.05, 0.025, 0.001], min_length=1, description="Significance levels."
+        PAPER_ALPHAS, min_length=1, description="Significance levels."
     )
 
 

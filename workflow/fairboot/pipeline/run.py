@@ -24,6 +24,7 @@ from fairboot.models.mitigations import MITIGATIONS
 from fairboot.pipeline import closing, warm
 from fairboot.pipeline.freshness import outdated_nodes, withdraw_stale
 from fairboot.pipeline.graph import Node
+from fairboot.pipeline.launch import SOCKET_VARIABLE
 from fairboot.pipeline.layout import GIVEN, NODE_NAMES, RESULTS, log_of, slug
 from fairboot.pipeline.recipes import PACKAGE, checksum, digest, library_versions
 from fairboot.pipeline.resources import Appetite
@@ -135,7 +136,8 @@ class Run:
     def _outdated(self) -> set[str]:
         """Asked for first while Snakemake builds its graph, when it is known what it means to do."""
         workflow = self._workflow
-        if not workflow.is_main_process:
+        if not workflow.is_main_process:  # a cluster job, which has been told what to run
+            self._warm_up([])
             return set()
         executing = workflow.execution_settings is not None and not workflow.dryrun
         try:
@@ -180,18 +182,19 @@ class Run:
             node.rule for node in self.graph.nodes.values() if node.name in outdated
         )
         waiting.pop("export_resamples", None)  # made only on request
-        if (
-            not self._in_conda
-            and not self._workflow.non_local_exec
-            and os.environ.get("FAIRBOOT_WARM") != "0"
-        ):
-            self._warm = warm.start(list(waiting), self._python_path)
+        self._warm_up(list(waiting))
         nodes = {name: vars(node) for name, node in self.graph.nodes.items()}
         write_text(
             self._plan,
             json.dumps({"nodes": nodes, "code_folders": self._code_folders}, default=str),
         )
         withdraw_stale(self.graph, outdated)
+
+    def _warm_up(self, rules: list[str]) -> None:
+        os.environ.pop(SOCKET_VARIABLE, None)
+        jobs_run_elsewhere = self._in_conda or self._workflow.non_local_exec
+        if not jobs_run_elsewhere and os.environ.get("FAIRBOOT_WARM") != "0":
+            self._warm = warm.start(rules, self._python_path)
 
     def succeeded(self) -> None:
         closing.print_success(self.graph)

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+from collections.abc import Callable
 
 from fairboot.stats.outcomes import Record
 
@@ -30,6 +31,32 @@ def percent(value: float | None, digits: int = 1, missing: str = "undefined") ->
 
 def signed(value: float | None) -> str:
     return "undefined" if value is None or is_missing(value) else f"{100 * value:+.1f}"
+
+
+def with_limits(record: Record, show: Callable[[float], str], key: str = "estimate") -> str:
+    """A value and its interval, such as "+4.0 [+1.2, +6.9]"."""
+    if is_missing(record[key]) or is_missing(
+        record[low := "ratio_low" if "ratio_low" in record and key == "ratio" else "low"]
+    ):
+        return show(record[key])
+    return f"{show(record[key])} [{show(record[low])}, {show(record[low.replace('low', 'high')])}]"
+
+
+def rough(count: float) -> str:
+    """The observed rates stand in for the true ones, so two digits are all that is known."""
+    return f"{float(f'{count:.2g}'):,.0f}"
+
+
+def rows_to_settle(gap: Record) -> str:
+    if is_missing(gap["more_rows"]):
+        return "It lies so near the tolerance that no feasible number of rows would settle it."
+    needs = {gap["group"]: gap["more_rows"], gap["reference"]: gap["more_reference_rows"]}
+    wanted = [f"{rough(count)} more rows of {name}" for name, count in needs.items() if count > 0]
+    return f"If it is as observed, about {' and '.join(wanted)} would settle it."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _cell(value: object) -> object:

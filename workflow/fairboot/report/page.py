@@ -1,0 +1,117 @@
+"""Put the report together as one HTML file that needs nothing else."""
+
+import base64
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from fairboot.report import evidence
+from fairboot.report.findings import findings, span
+from fairboot.report.formats import counted, is_missing
+from fairboot.report.grids import from_paper
+from fairboot.report.naming import axis_title, where
+from fairboot.report.paper_tables import ftest_table, means_table
+from fairboot.report.questions import answers
+from fairboot.report.results import Results, subject
+
+PICTURES_OPEN = 6
+_KINDS = {
+    "histograms": "Histograms across the resamples, with one panel a model. A wider histogram is a less steady figure.",
+    "scatter": "Each resample's {metric} against its accuracy, on equal scales, with one panel a model. Its shape shows whom that resample's gap harms.",
+    "frontier": "Each model's {metric} against its accuracy, with intervals. Dots mark the models that no other clearly beats.",
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    view: dict[str, str]
+    kind: str
+    page: int
+    png: bytes
+
+
+def _described(picture: Picture, results: Results) -> dict[str, str]:
+    view, metric = picture.view, axis_title(picture.view["metric"])
+    title = f"{view['dataset']}, by {view['attribute']}: {metric}" + f", page {picture.page}" * (
+        picture.page > 1
+    )
+    deviations = {
+        name: [
+            100 * each["variance"] ** 0.5
+            for each in where(results.tables["summary"], **view | {"metric": key})
+            if not is_missing(each["variance"])
+        ]
+        for name, key in ((metric, view["metric"]), ("accuracy", "accuracy"))
+    }
+    facts = [
+        f"The standard deviation of {name} is {span(values)} points."
+        for name, values in deviations.items()
+        if values
+    ]
+    caption = _KINDS[picture.kind].format(metric=metric)
+    return {
+        "title": title,
+        "caption": caption,
+        "alt": " ".join([f"{title}.", caption, *facts]),
+        "data": base64.b64encode(picture.png).decode(),
+    }
+
+
+def render(
+    title: str,
+    results: Results,
+    pictures: list[Picture],
+    manifest: dict[str, Any],
+    warnings: list[list[str]],
+) -> str:
+    views = list({tuple(each.view.values()): each.view for each in pictures}.values())
+    paper = [means_table(results.tables, view, results.naming) for view in views]
+    paper.append(ftest_table(results.tables["ftest"], results.alphas, results.naming))
+    environment = Environment(
+        loader=PackageLoader("fairboot.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    rows = sum(each["rows"] for each in _tested(results))
+    return environment.get_template("report.html").render(
+        title=title,
+        scope=f"{counted(results.models, 'model')}, tested on {counted(rows, 'row')} of {counted(len(manifest['data']), 'dataset')}",
+        config=results.config,
+        findings=findings(results),
+        answers=answers(results),
+        grids={
+            "overview": evidence.overview(results),
+            "gaps": evidence.gaps(results, lead=True),
+            "other_gaps": evidence.gaps(results, lead=False),
+            "impact": evidence.impact_ratios(results),
+            "criteria": evidence.criteria(results),
+            "sizes": evidence.sizes(results),
+            "comparisons": evidence.comparisons(results),
+            "shares": evidence.variance_shares(results),
+            "folding": evidence.folding(results),
+            "components": evidence.components(results),
+            "scores": evidence.scores(results),
+        },
+        paper=[
+            each for at, table in enumerate(paper, 1) if (each := from_paper(f"table{at}", table))
+        ],
+        pictures={
+            kind: [_described(each, results) for each in pictures if each.kind == kind]
+            for kind in _KINDS
+        },
+        many_pictures=len(pictures) > PICTURES_OPEN,
+        many_models=results.models > 1,
+        manifest=manifest,
+        config_text=yaml.safe_dump(manifest["config"], allow_unicode=True, default_flow_style=None),
+        warnings=[each for each in warnings if " left out: " not in each[1]],
+    )
+
+
+def _tested(results: Results) -> list[dict]:
+    """The groups of each dataset's first model and attribute: its tested rows, once."""
+    first = {each["dataset"]: subject(each) for each in reversed(results.tables["counts"])}
+    return [each for each in results.tables["counts"] if subject(each) == first[each["dataset"]]]

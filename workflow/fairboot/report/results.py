@@ -1,0 +1,108 @@
+"""The tables of a study or an audit, as the report needs them."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from fairboot.report.naming import Naming, model_key
+from fairboot.stats.metrics import CRITERIA
+from fairboot.stats.outcomes import Record, Tables
+
+
+def grouped(records: list[Record], *keys: str) -> dict[tuple, list[Record]]:
+    found = defaultdict(list)
+    for record in records:
+        found[tuple(record[key] for key in keys)].append(record)
+    return found
+
+
+def subject(record: Record) -> tuple[str, ...]:
+    """The model and attribute that a record is about."""
+    return *model_key(record), record["attribute"]
+
+
+@dataclass(frozen=True)
+class Results:
+    """The first split's tables. `rates` names the gaps that lead; by default, the lead measure's."""
+
+    tables: Tables
+    naming: Naming
+    config: dict[str, Any]
+    alphas: list[float]
+    rates: list[str] = field(default_factory=list)
+
+    @cached_property
+    def measures(self) -> dict[str, list[str]]:
+        """Each dataset's fairness metrics, the lead first."""
+        return {
+            dataset: list(dict.fromkeys(each["metric"] for each in points))
+            for (dataset,), points in grouped(self.tables["points"], "dataset").items()
+        }
+
+    @cached_property
+    def lead_rates(self) -> dict[str, list[str]]:
+        return {
+            dataset: self.rates
+            or list(dict.fromkeys(r for each in rows for r in CRITERIA[each["metric"]].rates))
+            for (dataset,), rows in grouped(self.tables["direction"], "dataset").items()
+        }
+
+    def on_lead_measure(self, table: str) -> list[Record]:
+        return [
+            each
+            for each in self.tables[table]
+            if each["metric"] == self.measures[each["dataset"]][0]
+        ]
+
+    def on_lead_rates(self, table: str, lead: bool = True) -> list[Record]:
+        return [
+            each
+            for each in self.tables[table]
+            if (each["metric"] in self.lead_rates[each["dataset"]]) == lead
+        ]
+
+    @cached_property
+    def models(self) -> int:
+        return len({model_key(each) for each in self.tables["counts"]})
+
+    @cached_property
+    def _indexes(self) -> dict[str, dict[tuple, Record]]:
+        return {
+            name: {
+                (*subject(each), each["metric"], each.get("group")): each
+                for each in self.tables[name]
+            }
+            for name in ("summary", "fairness", "ftest", "groups")
+        }
+
+    def find(
+        self, table: str, like: Record, metric: str, group: str | None = None
+    ) -> Record | None:
+        """The record of the same model and attribute as `like`."""
+        return self._indexes[table].get((*subject(like), metric, group))
+
+    def signed_gaps(self, like: Record) -> list[Record]:
+        """The resampled signed gaps behind a record's measure."""
+        rates = CRITERIA[like["metric"]].rates if like["metric"] in CRITERIA else ()
+        return [each for rate in rates for each in self._summaries[*subject(like), f"{rate}_gap"]]
+
+    @cached_property
+    def _summaries(self) -> dict[tuple, list[Record]]:
+        return grouped(
+            self.tables["summary"],
+            "dataset",
+            "learner",
+            "inputs",
+            "mitigation",
+            "attribute",
+            "metric",
+        )
+
+    def place(self, record: Record) -> str:
+        by = f"by {record['attribute']}"
+        return (
+            f"{record['dataset']}, {by}"
+            if self.models > 1
+            else by.capitalize()[:3] + record["attribute"]
+        )
