@@ -1,5 +1,3 @@
-"""How far can a fairness number be trusted? See README.md."""
-
 from snakemake.utils import min_version
 
 min_version("9.27")

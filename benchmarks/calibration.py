@@ -85,7 +85,8 @@ def main() -> None:
     cells = pd.read_csv(DOCS / "calibration.csv")
     plot(cells)
     print(
-        f"{len(cells)} cells. Lowest coverage:\n{cells.groupby('design')[[*OURS, 'percentile']].min()}"
+        f"{len(cells)} cells. Lowest"
+        f" coverage:\n{cells.groupby('design')[[*OURS, 'percentile']].min().to_string()}"
     )
     sizes = cells.sizes.str.split().map(lambda words: list(map(int, words)))
     # A gap is clear where the percentile interval stays well away from 0.
@@ -96,7 +97,8 @@ def main() -> None:
     ]
     widths = (clear.width / clear.percentile_width).groupby([clear.metric, clear.design])
     print(
-        f"Width ÷ percentile width, for two groups of 200 or more and a clear gap:\n{widths.agg(['count', 'max'])}"
+        "Width ÷ percentile width, for two groups of 200 or more and a clear"
+        f" gap:\n{widths.agg(['count', 'max'])}"
     )
 
 

@@ -53,7 +53,7 @@ def whole_audit_rate(sizes: tuple[int, ...], joint: bool, trials: int, rng: Rng)
 def paired_rejections(
     scenario: Scenario, other_rates: np.ndarray, trials: int, rng: Rng
 ) -> tuple[float, float]:
-    """How often accuracy, and fairness, differ at 5% between two models that share half their luck."""
+    """How often accuracy, and fairness, differ at 5% for models that share half their luck."""
     p_values = []
     for _ in range(trials):
         rows = scenario.rows(rng)
@@ -122,7 +122,8 @@ def main() -> None:
         print(f"`{word}` with every gap at {gap}, worst of {len(cells)} cells: {worst:.1%}")
     for sizes, joint in product([(500,) * 2, (5000,) * 2, (1000,) * 6], (False, True)):
         print(
-            f"`exceeds` on any metric, {sizes}, {joint=}: {whole_audit_rate(sizes, joint, trials, rng):.1%}"
+            f"`exceeds` on any metric, {sizes}, {joint=}:"
+            f" {whole_audit_rate(sizes, joint, trials, rng):.1%}"
         )
 
     cells = [
@@ -136,7 +137,8 @@ def main() -> None:
     same = np.array([paired_rejections(cell, cell.rates, trials, rng) for cell in cells])
     mirrored = [paired_rejections(cell, 1 - cell.rates, trials, rng)[1] for cell in cells]
     print(
-        f"Paired tests at 5%, worst of {len(cells)} cells: accuracy {same[:, 0].max():.1%}, fairness {same[:, 1].max():.1%}, with opposite gaps {max(mirrored):.1%}"
+        f"Paired tests at 5%, worst of {len(cells)} cells: accuracy {same[:, 0].max():.1%},"
+        f" fairness {same[:, 1].max():.1%}, with opposite gaps {max(mirrored):.1%}"
     )
 
     for asked in PLANS:

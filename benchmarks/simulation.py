@@ -12,12 +12,12 @@ from fairboot.stats.resample import resample_counts
 
 DESIGNS = ("independent", "weights", "clusters", "weights and clusters", "shared clusters")
 ALIKE = 0.7  # the chance that a row copies its cluster's luck: a correlation of about 0.5
-PERCENTILE_RESAMPLES = 400
+PERCENTILE_RESAMPLES = 800
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """Group 0 is the reference. Its rate is `rate`; every other group's is `gap` nearer one half."""
+    """Group 0, the reference, has `rate`; every other group's is `gap` nearer one half."""
 
     sizes: tuple[int, ...]
     rate: float

@@ -2,16 +2,17 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
+  - python=3.13
   - jinja2=3.1.6
   - matplotlib-base=3.11.2
-  - numpy=2.5.5
+  - narwhals=2.27.1
+  - numpy=2.5.4
   - pandas=3.0.6
   - pyarrow=25.0.0
-  - pydantic=2.14.1
+  - pydantic=2.13.4
   - python-calamine=0.6.1
-  - pyyaml=6
-  - requests=2
+  - pyyaml=6.0.3
+  - requests=2.34.2
   - scikit-learn=1.9.1
   - scipy=1.18.1
   - tabulate=0.10

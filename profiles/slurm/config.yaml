@@ -3,7 +3,7 @@
 #   --default-resources slurm_account=NAME slurm_partition=NAME
 executor: slurm
 jobs: 50
-cores: 4  # in one submission
+cores: 1  # in one submission, whose jobs the plugin runs one after another
 local-cores: 2
 retries: 2  # each with twice the memory and time
 latency-wait: 30
@@ -28,7 +28,7 @@ groups:
 # all that follows from it.
 group-components:
   data: 8
-  models: 4
+  models: 2
   comparisons: 8
 
 slurm-init-seconds-before-status-checks: 5

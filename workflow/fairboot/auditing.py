@@ -160,7 +160,10 @@ class Audit:
         judged += [
             (
                 row["verdict"],
-                f"{row['attribute']}: The verdict on {CRITERIA[row['metric']].title} is: {row['verdict']}.",
+                (
+                    f"{row['attribute']}: The verdict on {CRITERIA[row['metric']].title} is:"
+                    f" {row['verdict']}."
+                ),
             )
             for row in self.inferred["fairness"]
             if row["metric"] in (chosen or []) and row["metric"] in CRITERIA
@@ -196,7 +199,9 @@ TABLES = (
 )
 
 
-def _sensitive(group: Any, reference: Any, cuts: Mapping[str, Sequence[float]]) -> dict[str, dict]:
+def _sensitive(
+    group: Any, reference: Any, cuts: Mapping[str, Sequence[float | str]]
+) -> dict[str, dict]:
     names = [
         "+".join(map(str, each)) if isinstance(each, list | tuple) else str(each)
         for each in as_list(group) or []
@@ -233,7 +238,7 @@ def audit(
     decision_positive: object = None,
     favorable: bool | None = None,
     reference: Mapping[str, object] | object = None,
-    cuts: Mapping[str, Sequence[float]] | None = None,
+    cuts: Mapping[str, Sequence[float | str]] | None = None,
     keep: Mapping[str, object] | None = None,
     score: str | None = None,
     threshold: float | None = None,
@@ -258,10 +263,11 @@ def audit(
     checked = validate(AuditSettings, settings)
     if (decision is None) == (threshold is None) or (decision is None and score is None):
         raise InputError(
-            "Give either a decision column (--decision), or a score and a threshold (--score, --threshold)."
+            "Give either a decision column (--decision), or a score and a threshold (--score,"
+            " --threshold)."
         )
     for name in checked.metric or []:
-        if label is None and {**RATES, **CRITERIA}[name].needs_label:  # type: ignore[attr-defined]
+        if label is None and (RATES.get(name) or CRITERIA[name]).needs_label:
             raise InputError(
                 f"The metric {name!r} needs true outcomes. Name their column as `label` (--label)."
             )

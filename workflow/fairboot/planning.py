@@ -78,10 +78,7 @@ def plan(
 
     def half_width(total: np.ndarray) -> np.ndarray:
         size, reference_size = sizes(total)
-        _, low, high = intervals.difference(
-            intervals.proportion(true, size, alpha),
-            intervals.proportion(base, reference_size, alpha),
-        )
+        _, low, high = intervals.gap(true, size, base, reference_size, alpha)
         return (high - low) / 2
 
     def enough(total: np.ndarray) -> np.ndarray:

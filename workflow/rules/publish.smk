@@ -3,7 +3,15 @@ rule write_tables:
     input:
         unpack(study.inputs("write_tables")),
     output:
-        **{name: report(path, caption="../captions/tidy.rst", category="Tidy tables", labels={"table": name}) for name, path in OUTPUTS["write_tables"].items()},
+        **{
+            name: report(
+                path,
+                caption="../captions/tidy.rst",
+                category="Tidy tables",
+                labels={"table": name},
+            )
+            for name, path in OUTPUTS["write_tables"].items()
+        },
     log:
         study.log("write_tables"),
     localrule: True
@@ -23,7 +31,12 @@ rule write_ftest:
     input:
         unpack(study.inputs("write_ftest")),
     output:
-        ftest=report(OUTPUTS["write_ftest"]["ftest"], caption="../captions/ftest.rst", category="Tidy tables", labels={"table": "ftest"}),
+        ftest=report(
+            OUTPUTS["write_ftest"]["ftest"],
+            caption="../captions/ftest.rst",
+            category="Tidy tables",
+            labels={"table": "ftest"},
+        ),
     log:
         study.log("write_ftest"),
     localrule: True
@@ -43,7 +56,12 @@ rule write_paper_table:
     input:
         unpack(study.inputs("write_paper_table")),
     output:
-        md=report(OUTPUTS["write_paper_table"]["md"], caption="../captions/paper.rst", category="The paper's tables", labels={"table": "{number}"}),
+        md=report(
+            OUTPUTS["write_paper_table"]["md"],
+            caption="../captions/paper.rst",
+            category="The paper's tables",
+            labels={"table": "{number}"},
+        ),
         tex=OUTPUTS["write_paper_table"]["tex"],
     log:
         study.log("write_paper_table"),
@@ -64,7 +82,12 @@ rule draw_figure:
     input:
         unpack(study.inputs("draw_figure")),
     output:
-        png=report(OUTPUTS["draw_figure"]["png"], caption="../captions/figure.rst", category="Figures", labels={"figure": "{figure}"}),
+        png=report(
+            OUTPUTS["draw_figure"]["png"],
+            caption="../captions/figure.rst",
+            category="Figures",
+            labels={"figure": "{figure}"},
+        ),
         pdf=OUTPUTS["draw_figure"]["pdf"],
     log:
         study.log("draw_figure"),
@@ -105,7 +128,12 @@ rule write_report:
     input:
         unpack(study.inputs("write_report")),
     output:
-        page=report(OUTPUTS["write_report"]["page"], caption="../captions/report.rst", category="Findings", labels={"page": "report"}),
+        page=report(
+            OUTPUTS["write_report"]["page"],
+            caption="../captions/report.rst",
+            category="Findings",
+            labels={"page": "report"},
+        ),
     log:
         study.log("write_report"),
     localrule: True

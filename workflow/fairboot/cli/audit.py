@@ -127,11 +127,14 @@ def _audit(arguments: argparse.Namespace) -> Audit:
     keep: dict[str, list[str]] = {}
     for column, value in _pairs("--keep", arguments.keep):
         keep.setdefault(column, []).append(value)
-    passed = "label decision group positive decision_positive favorable score threshold versus weight cluster missing member"
+    passed = (
+        "label decision group positive decision_positive favorable score threshold versus weight"
+        " cluster missing member"
+    )
     return audit(
         arguments.file,
         reference=dict(_pairs("--reference", arguments.reference)),
-        cuts={name: cuts.split(",") for name, cuts in _pairs("--cut", arguments.cut)},  # type: ignore[misc]
+        cuts={name: cuts.split(",") for name, cuts in _pairs("--cut", arguments.cut)},
         keep=keep,
         read={key: given[key] for key in ("separator", "decimal", "encoding", "sheet")}
         | {"missing_values": arguments.missing_value},

@@ -57,7 +57,10 @@ class Label(Section):
     column: str = Field(description="The true outcome.")
     positive: Values | None = Field(
         None,
-        description="Its positive value; needed unless it is 1, true or yes. A list of several makes all others negative.",
+        description=(
+            "Its positive value; needed unless it is 1, true or yes. A list of several makes all"
+            " others negative."
+        ),
     )
     favorable: bool | None = Field(
         None, description="Whether a positive is good to get. Decides who is harmed."
@@ -130,7 +133,9 @@ class TableSpec(Section):
     )
     sensitive: Annotated[dict[str, Sensitive], BeforeValidator(_by_name)] = Field(
         min_length=1,
-        description="Attributes by name. `a+b` is an intersection; `{}` takes every value as a group.",
+        description=(
+            "Attributes by name. `a+b` is an intersection; `{}` takes every value as a group."
+        ),
     )
     decisions: Annotated[dict[str, Decision], BeforeValidator(_decisions_by_name)] = Field(
         {}, description="Existing models by name, or a list of columns. Skips training."
@@ -149,8 +154,10 @@ class TableSpec(Section):
     )
     missing: Annotated[str, one_of(["drop", "error", "group"])] = Field(
         "drop",
-        description="Rows with no label, decision, group, weight or cluster: `drop` and count them, "
-        "stop with an `error`, or keep those with no `group` as a group of their own.",
+        description=(
+            "Rows with no label, decision, group, weight or cluster: `drop` and count them, "
+            "stop with an `error`, or keep those with no `group` as a group of their own."
+        ),
     )
 
     @property

@@ -70,7 +70,8 @@ def load_study(root: Path, files: Sequence[Path], overrides: dict) -> tuple[Stud
     for name, dataset in study.datasets.items():
         if dataset.path is not None and not data_file(base, dataset.path).is_file():
             raise InputError(
-                f"{source}: datasets.{name}.path: there is no file {data_file(base, dataset.path)}. Paths are relative to the config file."
+                f"{source}: datasets.{name}.path: there is no file {data_file(base, dataset.path)}."
+                " Paths are relative to the config file."
             )
     sys.path += [folder for folder in code_folders(files) if folder not in sys.path]
     try:
@@ -108,6 +109,7 @@ def _check_learners(study: Study) -> None:
         able = abilities(learner.name, learner.resolved())
         for purpose in (purpose for purpose, need in needs.items() if need not in able):
             raise InputError(
-                f"learners: {learner.name} cannot be used with {purpose}, because {lacks[needs[purpose]]}. "
-                "Remove one of the two, or study them in separate configs."
+                f"learners: {learner.name} cannot be used with {purpose}, because"
+                f" {lacks[needs[purpose]]}. Remove one of the two, or study them in separate"
+                " configs."
             )

@@ -33,7 +33,9 @@ class LearnerSpec(Section):
     )
     out_of_fold: bool | None = Field(
         None,
-        description="Fit post-processing on out-of-fold predictions. True but for `logreg` and `logreg_l2`.",
+        description=(
+            "Fit post-processing on out-of-fold predictions. True but for `logreg` and `logreg_l2`."
+        ),
     )
 
     @classmethod
@@ -54,7 +56,8 @@ class LearnerSpec(Section):
         source = self.estimator or self.name
         if source not in PRESETS and (self.estimator is None or "." not in source):
             raise ValueError(
-                f"{source!r} is not a preset. {suggest(source, PRESETS)} Or give an import path as `estimator`."
+                f"{source!r} is not a preset. {suggest(source, PRESETS)} Or give an import path as"
+                " `estimator`."
             )
         return self
 
@@ -91,11 +94,16 @@ class MitigationSpec(Section):
     )
     constraint: Annotated[str, one_of(MOMENTS)] | None = Field(
         None,
-        description="`exponentiated_gradient`: `equal_opportunity` (the default), `demographic_parity` or `equalized_odds`.",
+        description=(
+            "`exponentiated_gradient`: `equal_opportunity` (the default), `demographic_parity` or"
+            " `equalized_odds`."
+        ),
     )
     params: dict[str, float] = Field(
         {},
-        description="`eps` and `max_iter` for `exponentiated_gradient`; `alpha` for `correlation_remover`.",
+        description=(
+            "`eps` and `max_iter` for `exponentiated_gradient`; `alpha` for `correlation_remover`."
+        ),
     )
 
     @classmethod
@@ -127,12 +135,14 @@ class MitigationSpec(Section):
         allowed = MITIGATIONS[self.kind].options
         for key in self.options.keys() - allowed.keys():
             raise ValueError(
-                f"{self.kind} has no option {key!r}. {suggest(key, allowed) if allowed else 'Remove it.'}"
+                f"{self.kind} has no option {key!r}."
+                f" {suggest(key, allowed) if allowed else 'Remove it.'}"
             )
         for key, value in self.params.items():
             if isinstance(allowed[key], str) or value <= 0 or value != self.options[key]:
                 raise ValueError(
-                    f"params: {key} is {value:g}; give a positive number like its default, {allowed[key]!r}."
+                    f"params: {key} is {value:g}; give a positive number like its default,"
+                    f" {allowed[key]!r}."
                 )
         return self
 
@@ -149,7 +159,8 @@ class Bootstrap(Section):
     def _few_enough_shards(self) -> Self:
         if self.shard_size and self.resamples > self.shard_size * MAX_SHARDS:
             raise ValueError(
-                f"shard_size {self.shard_size} makes over {MAX_SHARDS:,} jobs a model. Raise it, or omit it."
+                f"shard_size {self.shard_size} makes over {MAX_SHARDS:,} jobs a model. Raise it, or"
+                " omit it."
             )
         return self
 
@@ -191,10 +202,13 @@ class Study(StandardSpec):
         min_length=1, description="Datasets by name. Replaces the paper's two."
     )
     learners: Annotated[list[LearnerSpec], Listed, Distinct] = Field(
-        ["logreg", "logreg_l2"],  # type: ignore[arg-type]
+        ["logreg", "logreg_l2"],
         min_length=1,
         validate_default=True,
-        description="Presets (`logreg`, `logreg_l2`, `random_forest`, `gradient_boosting`), import paths or mappings.",
+        description=(
+            "Presets (`logreg`, `logreg_l2`, `random_forest`, `gradient_boosting`), import paths or"
+            " mappings."
+        ),
     )
     inputs: Annotated[list[Annotated[str, one_of(["unaware", "aware"])]], Listed, Distinct] = Field(
         ["unaware", "aware"],
@@ -202,7 +216,7 @@ class Study(StandardSpec):
         description="Train without, and with, the sensitive columns.",
     )
     mitigations: Annotated[list[MitigationSpec], Listed, Distinct] = Field(
-        ["none", "equal_opportunity", "equalized_odds"],  # type: ignore[arg-type]
+        ["none", "equal_opportunity", "equalized_odds"],
         min_length=1,
         validate_default=True,
         description="Methods by name, or mappings.",
@@ -217,14 +231,20 @@ class Study(StandardSpec):
     ] = Field(
         ["degree_of_fairness"],
         min_length=1,
-        description="What stands for fairness in the F-test, the paper's tables and the figures. The first leads the report.",
+        description=(
+            "What stands for fairness in the F-test, the paper's tables and the figures. The first"
+            " leads the report."
+        ),
     )
     score_metrics: Annotated[list[Annotated[str, one_of(SCORE_METRICS)]], Listed, Distinct] = Field(
         [], description="`roc_auc` and `brier_score`, by group."
     )
     comparisons: list[Comparison] | None = Field(
         None,
-        description="Pairs of `{model, baseline}`. By default each mitigation against its base model, and existing models against the first by name.",
+        description=(
+            "Pairs of `{model, baseline}`. By default each mitigation against its base model, and"
+            " existing models against the first by name."
+        ),
     )
 
     @model_validator(mode="after")
@@ -242,6 +262,7 @@ class Study(StandardSpec):
             for key, value in choice.model_dump(exclude_none=True).items():
                 if value not in known[key]:
                     raise ValueError(
-                        f"comparisons: the study has no {key} {value!r}. {suggest(value, known[key])}"
+                        f"comparisons: the study has no {key} {value!r}."
+                        f" {suggest(value, known[key])}"
                     )
         return self

@@ -91,7 +91,8 @@ def categories(table: Table, name: str, *, fold_case: bool = True) -> Categories
             forms[spelling] = forms.get(spelling, 0) + count
     if mixed := next((forms for forms in merged.values() if len(forms) > 1), None):
         table.note(
-            f"In {name!r}, values that differ only in letter case count as one, such as {sorted(mixed)}."
+            f"In {name!r}, values that differ only in letter case count as one, such as"
+            f" {sorted(mixed)}."
         )
     commonest = {
         identity: max(sorted(forms), key=forms.__getitem__) for identity, forms in merged.items()

@@ -73,7 +73,7 @@ def _find_header(
     lines: list[str], separators: str, wanted: list[str]
 ) -> tuple[int, str, list[str]]:
     """The line and separator that show the most wanted columns."""
-    candidates = [
+    candidates: list[tuple[int, str, list[str]]] = [
         (at, separator, next(_records([line], separator, strict=False), []))
         for separator in separators
         for at, line in enumerate(lines)
@@ -106,7 +106,8 @@ def _regular_rows(
             line = first + records.line_num
     except csv.Error as error:
         raise InputError(
-            f"{source}, line {line}: a quotation mark is out of place ({error}). Close or double it."
+            f"{source}, line {line}: a quotation mark is out of place ({error}). Close or"
+            " double it."
         ) from None
 
 

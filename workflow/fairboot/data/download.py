@@ -30,7 +30,7 @@ def _fetch(url: str, target: Path, timeout: float) -> str:
 def download(
     url: str, sha256: str, target: Path, *, attempts: int = 4, timeout: float = 30, pause: float = 1
 ) -> None:
-    """Write the file to `target`, trying again after time-outs, broken transfers and busy servers."""
+    """Write to `target`, trying again after time-outs, broken transfers and busy servers."""
     for attempt in range(1, attempts + 1):
         try:
             found = _fetch(url, target, timeout)
@@ -46,5 +46,6 @@ def download(
             time.sleep(pause * 2 ** (attempt - 1))
     if found != sha256.lower():
         raise InputError(
-            f"{url} has the SHA-256 {found}, not {sha256}. If the new file is the right one, update `sha256`."
+            f"{url} has the SHA-256 {found}, not {sha256}. If the new file is the right one, update"
+            " `sha256`."
         )

@@ -77,9 +77,11 @@ def warn_of_misleading(table: Table, features: pd.DataFrame, label: np.ndarray) 
     for name, column in features.items():
         if _is_id(column):
             table.note(
-                f"Feature {name!r} looks like an id: nearly every row has its own value. Consider `exclude`."
+                f"Feature {name!r} looks like an id: nearly every row has its own value. Consider"
+                " `exclude`."
             )
         if _best_alone(column, label) >= GIVEAWAY:
             table.note(
-                f"Feature {name!r} gives away the label almost alone. Put it in `exclude` if it is known only afterwards."
+                f"Feature {name!r} gives away the label almost alone. Put it in `exclude` if it is"
+                " known only afterwards."
             )

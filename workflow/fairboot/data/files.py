@@ -135,7 +135,8 @@ def _read_workbook(stream: IO[bytes], source: str, wanted: list[str], reading: R
         raise InputError(f"{source} is empty. It needs a header and rows.")
     if len(fitting := {name for found, _, name, _ in headers if found == len(wanted)}) > 1:
         raise InputError(
-            f"{source}: sheets {sorted(fitting)} all have these columns. Name one as `sheet` (--sheet)."
+            f"{source}: sheets {sorted(fitting)} all have these columns. Name one as `sheet`"
+            " (--sheet)."
         )
     _, _, name, at = max(headers, key=lambda header: header[:2])
     rows = sheets[name]

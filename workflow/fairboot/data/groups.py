@@ -86,7 +86,8 @@ def _by_value(table: Table, column: str) -> Categories:
     _note_doubtful_names(table, column, found)
     if len(found.names) > MANY_VALUES and all(n.replace(".", "").isdigit() for n in found.names):
         table.note(
-            f"Each of the {len(found.names)} numbers in {column!r} is a group; `cuts` (--cut) makes bands."
+            f"Each of the {len(found.names)} numbers in {column!r} is a group; `cuts` (--cut) makes"
+            " bands."
         )
     return found
 
@@ -150,15 +151,18 @@ def attribute(table: Table, name: str, how: Sensitive, division: Categories) -> 
     rows = np.bincount(division.codes, minlength=len(division.names))
     protected = None
     if how.protected is not None:
-        protected = _index(table, name, division, how.protected.values[0]) if _names_one(how) else 1  # type: ignore[index]
+        values = how.protected.values or []
+        protected = _index(table, name, division, values[0]) if len(values) == 1 else 1
         if rows[protected] == 0:
             raise table.error(
-                f"no row is in the protected group {division.names[protected]!r}. Check `protected`."
+                f"no row is in the protected group {division.names[protected]!r}. Check"
+                " `protected`."
             )
     if np.count_nonzero(rows) < 2:
         only = division.names[int(rows.argmax())]
         raise table.error(
-            f"every row of {name!r} is in the one group {only!r}. A gap needs two: check the column and `keep`."
+            f"every row of {name!r} is in the one group {only!r}. A gap needs two: check the column"
+            " and `keep`."
         )
     if how.reference is None:
         named = [at for at, each in enumerate(division.names) if at != protected and rows[at]]
@@ -167,7 +171,8 @@ def attribute(table: Table, name: str, how: Sensitive, division: Categories) -> 
         reference = _index(table, name, division, how.reference)
         if reference == protected or rows[reference] == 0:
             raise table.error(
-                f"the reference {how.reference!r} is the protected group, or has no rows. Name another.",
+                f"the reference {how.reference!r} is the protected group, or has no rows. Name"
+                " another.",
                 name,
             )
     return Attribute(name, tuple(division.names), division.codes, reference, protected)

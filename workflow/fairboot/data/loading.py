@@ -20,9 +20,11 @@ from fairboot.data.table import Table, fold
 def named_columns(spec: TableSpec) -> list[str]:
     aliases = {fold(name): how.column for name, how in spec.sensitive.items() if how.column}
     names = [
-        "+".join(aliases.get(fold(part), part) for part in (how.column or name).split("+"))
-        if not how.column
-        else how.column
+        (
+            "+".join(aliases.get(fold(part), part) for part in (how.column or name).split("+"))
+            if not how.column
+            else how.column
+        )
         for name, how in spec.sensitive.items()
     ]
     roles = [spec.label and spec.label.column, spec.weight, spec.cluster, *spec.keep]
@@ -189,15 +191,18 @@ def _warn_of_doubts(table: Table, spec: TableSpec, dataset: Dataset) -> None:
     for name, decision in dataset.decisions.items():
         if decision.all() or not decision.any():
             table.note(
-                f"{name!r} gives every row the same decision, so its gaps say nothing. Check its coding or threshold."
+                f"{name!r} gives every row the same decision, so its gaps say nothing. Check its"
+                " coding or threshold."
             )
     if dataset.cluster is not None and (count := dataset.cluster.max() + 1) < FEW_CLUSTERS:
         table.note(
-            f"{spec.cluster!r} has only {count} cluster(s): too few for resampled variances to be trusted."
+            f"{spec.cluster!r} has only {count} cluster(s): too few for resampled variances to be"
+            " trusted."
         )
     if spec.is_favorable is None:
         table.note(
-            "Who is harmed depends on whether a positive decision is good to get: set `favorable` (--favorable or --adverse)."
+            "Who is harmed depends on whether a positive decision is good to get: set `favorable`"
+            " (--favorable or --adverse)."
         )
 
 
@@ -205,7 +210,8 @@ def _with_features(table: Table, spec: TableSpec, dataset: Dataset) -> Dataset:
     assert spec.label is not None and dataset.label is not None
     if dataset.label.all() or not dataset.label.any():
         raise table.error(
-            "every row has the same label, so there is nothing to learn. Check `positive` and `keep`.",
+            "every row has the same label, so there is nothing to learn. Check `positive` and"
+            " `keep`.",
             spec.label.column,
         )
     features = read_features(

@@ -30,9 +30,9 @@ def hold_out(
     training = label[~held[unit]]
     if held.sum() < 2 or min(training.sum(), (~training).sum()) < FEWEST_OF_A_LABEL:
         raise InputError(
-            f"test_size {test_size:g} holds out {held[unit].sum():,} of {len(label):,} rows and leaves "
-            f"{training.sum():,} positives and {(~training).sum():,} negatives to train on. "
-            "Each needs to be at least 2: change test_size, or add rows."
+            f"test_size {test_size:g} holds out {held[unit].sum():,} of {len(label):,} rows and"
+            f" leaves {training.sum():,} positives and {(~training).sum():,} negatives to train on."
+            " Each needs to be at least 2: change test_size, or add rows."
         )
     return held[unit]
 

@@ -1,5 +1,7 @@
 """Accuracy against fairness, with each model's intervals."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -15,9 +17,9 @@ _PLACES = [
 ]
 
 
-def _number_points(axes: object, points: np.ndarray, named: np.ndarray) -> None:
+def _number_points(axes: Any, points: np.ndarray, named: np.ndarray) -> None:
     """Put each number in the nearest place beside its point that is still free."""
-    at = axes.transData.transform(points) * 72 / axes.figure.dpi  # type: ignore[attr-defined]
+    at = axes.transData.transform(points) * 72 / axes.figure.dpi
     taken = [each for each in at if not np.isnan(each).any()]
     for number, model in enumerate(named, 1):
         room = [
@@ -36,7 +38,7 @@ def _number_points(axes: object, points: np.ndarray, named: np.ndarray) -> None:
             va="center",
             size=8,
             arrowprops=leader,
-        )  # type: ignore[attr-defined]
+        )
 
 
 def frontier(

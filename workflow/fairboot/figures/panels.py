@@ -132,12 +132,12 @@ def scatter(panels: list[Panel], title: str, fairness: str, group: str, referenc
                 seen.add(sign)
                 axes.plot(
                     panel.fairness[rows],
-                    panel.accuracy[rows],
+                    np.asarray(panel.accuracy)[rows],
                     ls="",
                     ms=2.6,
                     mew=0,
                     alpha=0.65,
                     **looks[sign],
-                )  # type: ignore[index]
+                )
     _legend(figure, [Line2D([], [], ls="", **looks[sign]) for sign in (1, -1, 0) if sign in seen])
     return figure

@@ -46,11 +46,11 @@ def _family_for(character: str) -> str | None:
 def families(text: str) -> list[str]:
     """Installed fonts that between them can show the text."""
     needed = {_family_for(each) for each in text if not each.isascii()}
-    return [FONT, *sorted(each for each in needed if each not in (None, FONT))]  # type: ignore[type-var, misc]
+    return [FONT, *sorted(each for each in needed if each not in (None, FONT))]
 
 
 def label(text: str, width: int, lines: int = 2) -> str:
-    """Text wrapped to fit. A character that no font has is spelt out, rather than drawn as a box."""
+    """Text wrapped to fit. A character that no font has is spelt out, not drawn as a box."""
     shown = "".join(
         each if each.isascii() or _family_for(each) else f"<U+{ord(each):X}>" for each in text
     )

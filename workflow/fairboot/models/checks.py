@@ -43,7 +43,8 @@ def abilities(name: str, spec: dict[str, Any]) -> set[str]:
         raise InputError(f"{place}: search: unknown key {key!r}. {suggest(key, known)}")
     if spec["scoring"] not in (None, *get_scorer_names()):
         raise InputError(
-            f"{place}: scoring: {spec['scoring']!r} is unknown. {suggest(spec['scoring'], get_scorer_names())}"
+            f"{place}: scoring: {spec['scoring']!r} is unknown."
+            f" {suggest(spec['scoring'], get_scorer_names())}"
         )
     able = {
         "weights": has_fit_parameter(model, "sample_weight"),

@@ -17,9 +17,11 @@ from fairboot.seeds import Key, generator, integer_seed
 def build(estimator: str, params: dict[str, Any]) -> Any:
     """A parameter of the form {estimator: import.path, params: …} is itself an estimator."""
     arguments = {
-        name: build(value["estimator"], value.get("params", {}))
-        if isinstance(value, dict) and "estimator" in value
-        else value
+        name: (
+            build(value["estimator"], value.get("params", {}))
+            if isinstance(value, dict) and "estimator" in value
+            else value
+        )
         for name, value in params.items()
     }
     return pkgutil.resolve_name(estimator)(**arguments)
@@ -116,4 +118,4 @@ class Learner:
         chance = np.concatenate([part.chance for part in parts])[order]
         if parts[0].score is None:
             return Prediction(chance)
-        return Prediction(chance, np.concatenate([part.score for part in parts])[order])  # type: ignore[misc]
+        return Prediction(chance, np.concatenate([part.score for part in parts])[order])

@@ -155,8 +155,9 @@ def thresholds(training: Training, learner: None, fit_on: str, constraint: str) 
     usable = usable if len(usable) > 1 else usable[:0]
     if left := [name for at, name in enumerate(training.group_names) if at not in usable]:
         warnings.warn(
-            f"{', '.join(left[:8])}{' and more' * (len(left) > 8)} keep(s) the base model's decisions, "
-            "because post-processing needs both labels among the training rows of two groups or more",
+            f"{', '.join(left[:8])}{' and more' * (len(left) > 8)} keep(s) the base model's"
+            " decisions, because post-processing needs both labels among the training rows of two"
+            " groups or more",
             stacklevel=1,
         )
     optimizer = ThresholdOptimizer(

@@ -35,14 +35,14 @@ class Training(Rows):
     group_names: tuple[str, ...] = ()
 
     def take(self, rows: np.ndarray) -> "Training":
-        arrays = {
+        arrays: dict[str, Any] = {
             name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
         }
-        if self.base is not None:
+        if (base := self.base) is not None:
             arrays["base"] = Prediction(
-                *(None if part is None else part[rows] for part in vars(self.base).values())
-            )  # type: ignore[arg-type, assignment]
-        return replace(self, **arrays)  # type: ignore[arg-type]
+                base.chance[rows], None if base.score is None else base.score[rows]
+            )
+        return replace(self, **arrays)
 
 
 Predictor = Callable[[Rows], Prediction]

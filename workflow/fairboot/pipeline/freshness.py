@@ -28,7 +28,7 @@ def outdated_nodes(graph: Graph) -> tuple[set[str], list[str]]:
 
 
 def withdraw_stale(graph: Graph, outdated: set[str]) -> None:
-    """Remove tables, figures and reports that this config would not give, and killed jobs' scraps."""
+    """Remove the published results that this config would not give, and killed jobs' scraps."""
     for rule in PUBLISHED:
         stamped = {f"{rule}/{path.stem}" for path in Path(STAMPS, rule).glob("*.json")}
         for name in stamped - graph.nodes.keys():
@@ -45,7 +45,7 @@ def withdraw_stale(graph: Graph, outdated: set[str]) -> None:
                 Path(path).unlink()
             stamp_path(name).unlink()
     for node in (graph.nodes[name] for name in outdated if graph.nodes[name].rule in PUBLISHED):
-        for path in (*node.outputs.values(), stamp_path(node.name)):
+        for path in (*node.outputs.values(), str(stamp_path(node.name))):
             Path(path).unlink(missing_ok=True)
     for scrap in Path(RESULTS).rglob(f".*{PARTIAL}"):
         scrap.unlink(missing_ok=True)

@@ -38,7 +38,7 @@ class Graph:
         source: str | None = None,
         **inputs: list[Product],
     ) -> Node:
-        """Add a node, once. A `source` file counts by the checksum in `settings`, not by its path."""
+        """Add a node, once. A `source` file counts by its checksum in `settings`, not its path."""
         name = NODE_NAMES[rule].format_map(place)
         if name not in self.nodes:
             paths = {

@@ -66,7 +66,8 @@ class Job:
                 raise
             except Exception as error:
                 raise InputError(
-                    f"fitting failed ({type(error).__name__}: {error}). Mend or remove this learner or mitigation."
+                    f"fitting failed ({type(error).__name__}: {error}). Mend or remove this learner"
+                    " or mitigation."
                 ) from error
         for warning in caught:
             text = " ".join(str(warning.message).split("\n\n")[0].split())
@@ -80,22 +81,19 @@ class Job:
 
 
 def _check_inputs(plan: dict, node: dict, job: Job) -> dict[str, str]:
+    """The checksum of each input, once its stamp has shown it to be this config's and whole."""
     stamps = {maker: read_stamp(maker) for maker in dict.fromkeys(node["upstream"].values())}
+    checksums, inherited = {}, dict[tuple, list[str]]()
     for path, maker in node["upstream"].items():
-        stamp = stamps[maker]
-        if (
-            stamp is None
-            or stamp.recipe != plan["nodes"][maker]["recipe"]
-            or not stamp.vouches_for(path)
-        ):
+        stamp, recipe = stamps[maker], plan["nodes"][maker]["recipe"]
+        if stamp is None or stamp.recipe != recipe or not stamp.vouches_for(path):
             raise InputError(
                 f"{path} is damaged, missing or from another config. Run again to recompute it."
             )
-    inherited = dict.fromkeys(
-        tuple(each) for stamp in stamps.values() if stamp for each in stamp.warnings
-    )
-    job.warnings += map(list, inherited)
-    return {path: stamps[maker].outputs[path] for path, maker in node["upstream"].items()}  # type: ignore[union-attr]
+        checksums[path] = stamp.outputs[path]
+        inherited |= {tuple(warning): warning for warning in stamp.warnings}
+    job.warnings += inherited.values()
+    return checksums
 
 
 def _cause(error: Exception) -> str:

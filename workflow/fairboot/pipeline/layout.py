@@ -37,8 +37,10 @@ OUTPUTS: dict[str, dict[str, str]] = {
     "adopt_decisions": _DECIDED,
     "bootstrap_shard": {"counts": f"{_MODEL}/bootstrap/counts.{{splits}}.{{shard}}.parquet"},
     "bootstrap_rows": {"values": f"{_MODEL}/bootstrap/rowwise.{{splits}}.{{shard}}.parquet"},
-    "aggregate_model": {"summary": f"{_MODEL}/summary.csv"}
-    | {name: f"{_MODEL}/{name}.json" for name in ("analysis", "overview")},
+    "aggregate_model": (
+        {"summary": f"{_MODEL}/summary.csv"}
+        | {name: f"{_MODEL}/{name}.json" for name in ("analysis", "overview")}
+    ),
     "export_resamples": {"metrics": f"{_MODEL}/resamples.parquet"},
     "compare_models": {"comparisons": f"{RESULTS}/models/{{dataset}}/comparisons.json"},
     "write_tables": {name: f"{RESULTS}/tables/{name}.csv" for name in TIDY_TABLES},

@@ -61,7 +61,8 @@ class DatasetNodes:
             ) from None
         if stated and stated != found:
             raise InputError(
-                f"{self.file} has the SHA-256 {found}, not {stated}. If the file is right, update `sha256`."
+                f"{self.file} has the SHA-256 {found}, not {stated}. If the file is right, update"
+                " `sha256`."
             )
         return found
 

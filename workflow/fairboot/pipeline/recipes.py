@@ -57,7 +57,7 @@ def library_versions() -> dict[str, str]:
 
 @cache
 def estimator_digest(import_path: str) -> str:
-    """For a learner from elsewhere: its package's source, so that an edit or an upgrade retrains."""
+    """Of an outside learner's source, so that an edit or an upgrade retrains."""
     top = re.split("[.:]", import_path)[0]
     spec = None if top == "sklearn" else util.find_spec(top)
     if spec is None:

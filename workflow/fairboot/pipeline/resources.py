@@ -16,7 +16,7 @@ _APPETITE = {
     "bootstrap_rows": (10, 30),
 }
 _USUAL_APPETITE = (10, 2)
-_BASE_MEGABYTES, _BASE_MINUTES = 500, 2
+_BASE_MEGABYTES, _BASE_MINUTES = 500, 1
 
 
 def _table_megabytes(graph: Graph, dataset: str | None) -> float:
@@ -55,4 +55,4 @@ class Appetite:
     def minutes(self, node: Node, attempt: int) -> int:
         table, splits, bulk = self._scale(node)
         seconds = splits * (1 + table * _APPETITE.get(node.rule, _USUAL_APPETITE)[1]) + bulk
-        return round(_BASE_MINUTES + seconds / 60) * 2 ** (attempt - 1)
+        return round(_BASE_MINUTES + seconds / 30) * 2 ** (attempt - 1)

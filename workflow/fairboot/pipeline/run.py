@@ -134,11 +134,14 @@ class Run:
 
     @cached_property
     def _outdated(self) -> set[str]:
-        """Asked for first while Snakemake builds its graph, when it is known what it means to do."""
+        """First asked for as Snakemake builds its graph, when its intent is known."""
         workflow = self._workflow
         if not workflow.is_main_process:  # a cluster job, which has been told what to run
-            self._warm_up([])
+            if workflow.non_local_exec:  # the layer that lasts for a whole group of jobs
+                self._warm_up([])
             return set()
+        # A missing file alone does not make Snakemake run a job whose dependants' outputs exist.
+        workflow.dag.forcefiles.add(self.marker)
         executing = workflow.execution_settings is not None and not workflow.dryrun
         try:
             if executing:
@@ -192,8 +195,7 @@ class Run:
 
     def _warm_up(self, rules: list[str]) -> None:
         os.environ.pop(SOCKET_VARIABLE, None)
-        jobs_run_elsewhere = self._in_conda or self._workflow.non_local_exec
-        if not jobs_run_elsewhere and os.environ.get("FAIRBOOT_WARM") != "0":
+        if not self._in_conda and os.environ.get("FAIRBOOT_WARM") != "0":
             self._warm = warm.start(rules, self._python_path)
 
     def succeeded(self) -> None:

@@ -121,4 +121,4 @@ def _portable(file: Path | None) -> str | None:
     """A data file as seen from results/, so that the two can be moved together."""
     if file is not None and file.is_relative_to(here := Path.cwd().resolve()):
         return str(".." / file.relative_to(here))
-    return file and str(file)  # type: ignore[return-value]
+    return None if file is None else str(file)

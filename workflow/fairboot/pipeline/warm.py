@@ -33,7 +33,7 @@ _LATE_IMPORTS = {
 
 
 def start(rules: list[str], python_path: str) -> subprocess.Popen | None:
-    """Start the process, and tell this run's jobs of it. Without one, they import for themselves."""
+    """Start the process, and tell this run's jobs of it. Without one, they start cold."""
     folder = tempfile.mkdtemp(prefix="fairboot-")
     environment = os.environ | {f"{name}_NUM_THREADS": "1" for name in _THREAD_VARIABLES}
     with socket.socket(socket.AF_UNIX) as listener:

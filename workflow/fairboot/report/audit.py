@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fairboot.config.standard import PAPER_ALPHAS
 from fairboot.errors import InputError
 from fairboot.figures.drawing import draw
 from fairboot.pipeline.layout import GIVEN
@@ -12,7 +13,6 @@ from fairboot.report.naming import Naming
 from fairboot.report.page import Picture, render
 from fairboot.report.provenance import data_record, versions
 from fairboot.report.results import Results
-from fairboot.config.standard import PAPER_ALPHAS
 from fairboot.stats.outcomes import Tables
 from fairboot.storage import write_text
 

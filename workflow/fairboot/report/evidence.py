@@ -253,7 +253,10 @@ def folding(results: Results) -> Grid | None:
         *[_field("Accuracy", "accuracy", _squared)]
         * any(each["accuracy"] is not None for each in records),
     ]
-    caption = "Variances across the resamples, in %². An absolute value folds a small gap at zero, which hides up to two thirds of its variance."
+    caption = (
+        "Variances across the resamples, in %². An absolute value folds a small gap at zero, which"
+        " hides up to two thirds of its variance."
+    )
     return grid("variances", caption, columns, records)
 
 
@@ -291,7 +294,10 @@ def comparisons(results: Results) -> Grid | None:
         _field("Adjusted p", "p_adjusted", lambda p: "< 0.001" if p < 0.001 else number(p, 3)),
         _field("Verdict", "verdict", kind="verdict"),
     ]
-    caption = "Each model less its baseline, on the same rows. The verdict follows the adjusted p-value; the interval is not adjusted."
+    caption = (
+        "Each model less its baseline, on the same rows. The verdict follows the adjusted p-value;"
+        " the interval is not adjusted."
+    )
     return grid("comparisons", caption, columns, results.tables["comparisons"])
 
 

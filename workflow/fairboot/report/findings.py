@@ -41,17 +41,20 @@ def _real(results: Results, gaps: list[Record]) -> Passage:
     tally, real = Counter(gap["verdict"] for gap in gaps), sum(gap["real"] for gap in gaps)
     rates = listed(list(dict.fromkeys(metric_title(gap["metric"]) for gap in gaps)))
     paragraphs = [
-        f"Of {counted(len(gaps), 'gap')} in {rates}, {real or 'none'} {'is' if real < 2 else 'are'} shown to be real "
-        f"and not sampling noise. Against a tolerance of {100 * results.config['tolerance']:g} points: "
-        f"{tally[EXCEEDS]} beyond it, {tally[WITHIN]} within it, {tally[INCONCLUSIVE]} inconclusive"
+        f"Of {counted(len(gaps), 'gap')} in {rates}, {real or 'none'} {'is' if real < 2 else 'are'}"
+        " shown to be real and not sampling noise. Against a tolerance of"
+        f" {100 * results.config['tolerance']:g} points: {tally[EXCEEDS]} beyond it,"
+        f" {tally[WITHIN]} within it, {tally[INCONCLUSIVE]} inconclusive"
         + f", {tally[UNDEFINED]} undefined" * bool(tally[UNDEFINED])
         + "."
     ]
     others = sum(gap["verdict"] == EXCEEDS for gap in results.on_lead_rates("gaps", lead=False))
     impacts = [gap["ratio_verdict"] for gap in results.tables["gaps"] if gap["ratio_verdict"]]
     paragraphs.append(
-        f"Impact ratios shown to be outside the {results.config['ratio_tolerance']:g} rule: {impacts.count(EXCEEDS)} of {len(impacts)}."
-        + f" Gaps in other metrics that are beyond the tolerance: {others}." * bool(others)
+        f"Impact ratios shown to be outside the {results.config['ratio_tolerance']:g} rule:"
+        f" {impacts.count(EXCEEDS)} of {len(impacts)}."
+        + f" Gaps in other metrics that are beyond the tolerance: {others}."
+        * bool(others)
     )
     return Passage("Which gaps are real", paragraphs)
 
@@ -96,11 +99,13 @@ def _unsettled(results: Results, gaps: list[Record]) -> Passage:
         middle = open_gaps[(len(open_gaps) - 1) // 2]
         opening = f"{counted(len(open_gaps), 'gap')} could lie on either side of the tolerance. "
         paragraphs.append(
-            f"{opening}{'A typical one: ' * (len(open_gaps) > 1)}{_example(results, middle)} {rows_to_settle(middle)}"
+            f"{opening}{'A typical one: ' * (len(open_gaps) > 1)}{_example(results, middle)}"
+            f" {rows_to_settle(middle)}"
         )
     if undefined := [gap for gap in gaps if gap["verdict"] == UNDEFINED]:
         paragraphs.append(
-            f"{counted(len(undefined), 'gap')} cannot be measured. {_example(results, undefined[0])}"
+            f"{counted(len(undefined), 'gap')} cannot be measured."
+            f" {_example(results, undefined[0])}"
         )
     return Passage(
         "What is inconclusive",
@@ -119,8 +124,9 @@ def _steadiness(results: Results) -> Passage | None:
         if len(ratios) == 1 and not is_missing(only["low"]):
             reach = f" (interval {span([only['low'], only['high']])})"
         paragraphs.append(
-            f"When the rows are resampled, the {metric_title(only['metric'])} has {'typically ' * (len(ratios) > 1)}{number(median(ratios), 1)} times "
-            f"the variance of accuracy{reach}. So it swings about {number(median(ratios) ** 0.5, 1)} times as far."
+            f"When the rows are resampled, the {metric_title(only['metric'])} has"
+            f" {'typically ' * (len(ratios) > 1)}{number(median(ratios), 1)} times the variance of"
+            f" accuracy{reach}. So it swings about {number(median(ratios) ** 0.5, 1)} times as far."
         )
     if missing := [each for each in tests if is_missing(each["ratio"])]:
         paragraphs.append(

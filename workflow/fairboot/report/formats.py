@@ -63,7 +63,7 @@ def _cell(value: object) -> object:
     if is_missing(value):
         return ""
     if isinstance(value, float):
-        return int(value) if value.is_integer() else f"{value:.15g}"
+        return int(value) if value.is_integer() else repr(float(value))
     if (
         isinstance(value, str)
         and value.lstrip(" ").startswith(_FORMULA_STARTS)

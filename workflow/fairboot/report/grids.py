@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from fairboot.report.formats import is_missing
@@ -75,9 +76,14 @@ def from_paper(name: str, table: PaperTable) -> Grid | None:
     columns = [
         Column(
             f"{span}: {own}" if span else own,
-            lambda row, at=at: row["cells"][at],
+            itemgetter(str(at)),
             kind="text" if at < table.text_columns else "number",
-        )  # type: ignore[misc]
+        )
         for at, (span, own) in enumerate(table.header)
     ]
-    return grid(name, table.caption, columns, [{"cells": row} for row in table.rows])
+    return grid(
+        name,
+        table.caption,
+        columns,
+        [{str(at): cell for at, cell in enumerate(row)} for row in table.rows],
+    )

@@ -16,7 +16,7 @@ class Naming:
     def method(self, record: Record) -> str:
         """The paper's row name, such as "EqOpp + L2", or its like for other learners."""
         learner, mitigation = (
-            self.titles.get(key, {}).get(record[key], record[key])
+            str(self.titles.get(key, {}).get(record[key], record[key]))
             for key in ("learner", "mitigation")
         )
         if record["mitigation"] == "none":

@@ -18,9 +18,18 @@ from fairboot.report.results import Results, subject
 
 PICTURES_OPEN = 6
 _KINDS = {
-    "histograms": "Histograms across the resamples, with one panel a model. A wider histogram is a less steady figure.",
-    "scatter": "Each resample's {metric} against its accuracy, on equal scales, with one panel a model. Its shape shows whom that resample's gap harms.",
-    "frontier": "Each model's {metric} against its accuracy, with intervals. Dots mark the models that no other clearly beats.",
+    "histograms": (
+        "Histograms across the resamples, with one panel a model. A wider histogram is a less"
+        " steady figure."
+    ),
+    "scatter": (
+        "Each resample's {metric} against its accuracy, on equal scales, with one panel a model."
+        " Its shape shows whom that resample's gap harms."
+    ),
+    "frontier": (
+        "Each model's {metric} against its accuracy, with intervals. Dots mark the models that no"
+        " other clearly beats."
+    ),
 }
 
 
@@ -79,7 +88,10 @@ def render(
     rows = sum(each["rows"] for each in _tested(results))
     return environment.get_template("report.html").render(
         title=title,
-        scope=f"{counted(results.models, 'model')}, tested on {counted(rows, 'row')} of {counted(len(manifest['data']), 'dataset')}",
+        scope=(
+            f"{counted(results.models, 'model')}, tested on {counted(rows, 'row')} of"
+            f" {counted(len(manifest['data']), 'dataset')}"
+        ),
         config=results.config,
         findings=findings(results),
         answers=answers(results),

@@ -41,7 +41,8 @@ def means_table(tables: Tables, view: dict[str, str], naming: Naming) -> PaperTa
     ]
     drawn = records[0]["resamples"] + records[0]["undefined"]
     return PaperTable(
-        f"{view['dataset']}, by {view['attribute']}: mean in % (and variance in %²) over {drawn:,} resamples.",
+        f"{view['dataset']}, by {view['attribute']}: mean in % (and variance in %²) over {drawn:,}"
+        " resamples.",
         [
             ("", "Model"),
             *((INPUTS.get(each, ""), metric_title(metric)) for each, metric in columns),
@@ -57,7 +58,10 @@ def means_table(tables: Tables, view: dict[str, str], naming: Naming) -> PaperTa
 
 def ftest_table(tests: list[Record], alphas: list[float], naming: Naming) -> PaperTable:
     """Of the paper's own models it shows those that the paper does; of any others, all."""
-    caption = f"F-test of var(fairness) ÷ var(accuracy); {TICK} marks a ratio above the critical value beside it."
+    caption = (
+        f"F-test of var(fairness) ÷ var(accuracy); {TICK} marks a ratio above the critical value"
+        " beside it."
+    )
     if {each["learner"] for each in tests} == {"logreg", "logreg_l2"} and (
         chosen := where(tests, learner="logreg_l2", inputs="aware")
     ):
@@ -80,9 +84,14 @@ def ftest_table(tests: list[Record], alphas: list[float], naming: Naming) -> Pap
         ]
         + [number(test["ratio"], 3, f"none: {test['reason']}"), str(test["withheld"])]
         + [
-            ""
-            if is_missing(test["ratio"])
-            else f"{TICK if test[f'significant_{alpha}'] else 'no'} {test[f'critical_{alpha}']:.4f}"
+            (
+                ""
+                if is_missing(test["ratio"])
+                else (
+                    f"{TICK if test[f'significant_{alpha}'] else 'no'}"
+                    f" {test[f'critical_{alpha}']:.4f}"
+                )
+            )
             for alpha in alphas
         ]
         for test in tests

@@ -26,8 +26,9 @@ def _stability(results: Results) -> list[str]:
         swings = [200 * each["variance"] ** 0.5 for each in rows]
         tolerance = 100 * results.config["tolerance"]
         paragraphs.append(
-            f"{results.place(rows[0])}: another test set of this size would usually move the {metric_title(rows[0]['metric'])} "
-            f"by up to {span(swings)} points either way (two standard deviations), beside a tolerance of {tolerance:g}."
+            f"{results.place(rows[0])}: another test set of this size would usually move the"
+            f" {metric_title(rows[0]['metric'])} by up to {span(swings)} points either way (two"
+            f" standard deviations), beside a tolerance of {tolerance:g}."
         )
     return paragraphs
 
@@ -39,8 +40,9 @@ def _against_accuracy(results: Results) -> list[str]:
     ):
         sure = [each["low"] > 1 for each in rows if not is_missing(each["low"])]
         paragraphs.append(
-            f"{results.place(rows[0])}: its variance is {span([each['ratio'] for each in rows])} times that of accuracy. "
-            f"The paper's F-test finds it larger, at α = {alpha:g}, for {sum(each['p_value'] < alpha for each in rows)} of {counted(len(rows), 'model')}"
+            f"{results.place(rows[0])}: its variance is {span([each['ratio'] for each in rows])}"
+            f" times that of accuracy. The paper's F-test finds it larger, at α = {alpha:g}, for"
+            f" {sum(each['p_value'] < alpha for each in rows)} of {counted(len(rows), 'model')}"
             + f"; the interval, which allows for the size of the test set, does so for {sum(sure)}"
             * bool(sure)
             + "."
@@ -71,8 +73,9 @@ def _choices(results: Results) -> list[str]:
         )
         if base and mitigated:
             sentences.append(
-                f"The signed gap's variance is {number(1e4 * mean(base), 1)} without mitigation and {number(1e4 * mean(mitigated), 1)} with it. "
-                "That is the fairer comparison, since an absolute value hides variance once a gap is near zero."
+                f"The signed gap's variance is {number(1e4 * mean(base), 1)} without mitigation and"
+                f" {number(1e4 * mean(mitigated), 1)} with it. That is the fairer comparison, since"
+                " an absolute value hides variance once a gap is near zero."
             )
         if len(rows) > 1:
             reach = span([1e4 * each["variance"] for each in rows])
@@ -114,9 +117,12 @@ def _direction(results: Results) -> list[str]:
                 min(each["against_protected"], each["against_reference"]) > RARE for each in rows
             )
             paragraphs.append(
-                f"{results.place(rows[0])}: the gap goes against {followed['group']} in {listed(said)}"
-                + ", if a positive decision is favorable" * followed["assumed_favorable"]
-                + f". Its direction turns, in over {RARE:.0%} of resamples, for {turning} of {counted(len(rows), 'model')}."
+                f"{results.place(rows[0])}: the gap goes against {followed['group']} in"
+                f" {listed(said)}"
+                + ", if a positive decision is favorable"
+                * followed["assumed_favorable"]
+                + f". Its direction turns, in over {RARE:.0%} of resamples, for {turning} of"
+                f" {counted(len(rows), 'model')}."
             )
     return paragraphs
 

@@ -24,7 +24,7 @@ def subject(record: Record) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Results:
-    """The first split's tables. `rates` names the gaps that lead; by default, the lead measure's."""
+    """The first split's tables. `rates` names the gaps that lead; if empty, the measure's."""
 
     tables: Tables
     naming: Naming
@@ -43,8 +43,10 @@ class Results:
     @cached_property
     def lead_rates(self) -> dict[str, list[str]]:
         return {
-            dataset: self.rates
-            or list(dict.fromkeys(r for each in rows for r in CRITERIA[each["metric"]].rates))
+            dataset: (
+                self.rates
+                or list(dict.fromkeys(r for each in rows for r in CRITERIA[each["metric"]].rates))
+            )
             for (dataset,), rows in grouped(self.tables["direction"], "dataset").items()
         }
 

@@ -28,8 +28,8 @@ def _rates_table(groups: list[Record], gaps: list[Record], metrics: list[str]) -
     rank = {group["group"]: -1 for group in groups} | {
         gap["group"]: len(WORST_FIRST) for gap in gaps
     }
-    for gap in gaps:
-        rank[gap["group"]] = min(rank[gap["group"]], WORST_FIRST.index(gap["verdict"]))
+    for each in gaps:
+        rank[each["group"]] = min(rank[each["group"]], WORST_FIRST.index(each["verdict"]))
     shown = sorted(rank, key=rank.__getitem__)[:MOST_GROUPS]
     rows = []
     for metric in metrics:
@@ -101,8 +101,9 @@ def audit_text(audit: "Audit") -> str:
     settings, chosen = audit.settings, audit.settings.metric
     left_out = f", {sum(audit.dropped.values()):,} left out" if audit.dropped else ""
     blocks = [
-        f"{audit.model} on {audit.rows:,} rows{left_out}. Tolerance {100 * settings.tolerance:g} points, "
-        f"{settings.ratio_tolerance:g} for impact ratios; [{100 * settings.confidence:g}% interval]."
+        f"{audit.model} on {audit.rows:,} rows{left_out}. Tolerance {100 * settings.tolerance:g}"
+        f" points, {settings.ratio_tolerance:g} for impact ratios; [{100 * settings.confidence:g}%"
+        " interval]."
     ]
     wanted = audit.lead_rates
     # ProPublica and others report false negatives, so they stand beside the true positives.

@@ -29,7 +29,10 @@ def contrast(evidence: Evidence, rate: Rate, alpha: float) -> Contrasts:
     values = rate(evidence.outcomes.counts)
     defined = ~np.isnan(values)
     each = pair_alpha(alpha, int(defined.sum()))
-    limits, correlation = evidence.limits(rate, each), evidence.correlation(rate)
+    limits, correlation = (
+        evidence.limits(rate, each, intervals.PAIR_TRIM),
+        evidence.correlation(rate),
+    )
     rows, columns = limits.at(np.s_[:, None]), limits.at(np.s_[None, :])
     gaps = intervals.difference(rows, columns, correlation)
     ratios = intervals.ratio(rows, columns, correlation)

@@ -90,11 +90,11 @@ class Evidence:
         seen = np.fmax(seen, independent)
         return np.nan_to_num(1 / np.maximum(seen, trust * seen + (1 - trust) * alike))
 
-    def limits(self, rate: Rate, alpha: float) -> Interval:
+    def limits(self, rate: Rate, alpha: float, trim: float = 0.0) -> Interval:
         """Each group's rate, with limits that err with probability `alpha`."""
         counts = self.outcomes.counts
         first, *others = rate.shares
-        summed = intervals.proportion(first(counts), self.size(first), alpha)
+        summed = intervals.proportion(first(counts), self.size(first), alpha, trim)
         influence = None if self.outcomes.cluster is None else self._influence(first)
         for share in others:
             correlation: np.ndarray | float = 0.0
@@ -105,7 +105,7 @@ class Evidence:
                 )
                 correlation = np.nan_to_num(divide(self._within(influence, step), scale)).clip(0, 1)
                 influence = influence + step
-            part = intervals.proportion(share(counts), self.size(share), alpha)
+            part = intervals.proportion(share(counts), self.size(share), alpha, trim)
             summed = intervals.added(summed, part, correlation)
         return Interval(*(rate.transform(part.clip(0) / len(rate.shares)) for part in summed))
 

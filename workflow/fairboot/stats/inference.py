@@ -121,8 +121,11 @@ class Inference:
         floor = np.full(size.shape, np.nan)
         if unsettled.any():
             floor[unsettled] = power.size_to_settle(
-                *(part[unsettled] for part in (value, size, other, other_size)),  # type: ignore[call-arg, arg-type]
-                standard.tolerance,  # type: ignore[arg-type]
+                value[unsettled],
+                size[unsettled],
+                other[unsettled],
+                other_size[unsettled],
+                standard.tolerance,
                 alpha[unsettled],
                 standard.power,
             )

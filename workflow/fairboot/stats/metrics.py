@@ -13,6 +13,7 @@ import numpy as np
 
 from fairboot.stats.outcomes import FN, FP, TN, TP
 
+Form = Literal["difference", "degree", "ratio"]
 ALL = (TN, FP, FN, TP)
 
 
@@ -140,7 +141,7 @@ class Criterion:
     name: str
     title: str
     rates: tuple[str, ...]
-    form: Literal["difference", "degree", "ratio"]
+    form: Form
 
     @property
     def ideal(self) -> float:
@@ -161,16 +162,21 @@ class Criterion:
         return 1 - difference if self.form == "degree" else difference
 
 
-_ODDS = ("true_positive_rate", "false_positive_rate")
+def _criterion(name: str, form: Form, *rates: str) -> Criterion:
+    return Criterion(name, name.replace("_", " "), rates, form)
+
+
 NAMED_CRITERIA: dict[str, Criterion] = {
-    name: Criterion(name, name.replace("_", " "), rates, form)  # type: ignore[arg-type]
-    for name, rates, form in (
-        ("degree_of_fairness", ("true_positive_rate",), "degree"),
-        ("equal_opportunity_difference", ("true_positive_rate",), "difference"),
-        ("demographic_parity_difference", ("selection_rate",), "difference"),
-        ("equalized_odds_difference", _ODDS, "difference"),
-        ("predictive_parity_difference", ("precision",), "difference"),
-        ("disparate_impact", ("selection_rate",), "ratio"),
+    criterion.name: criterion
+    for criterion in (
+        _criterion("degree_of_fairness", "degree", "true_positive_rate"),
+        _criterion("equal_opportunity_difference", "difference", "true_positive_rate"),
+        _criterion("demographic_parity_difference", "difference", "selection_rate"),
+        _criterion(
+            "equalized_odds_difference", "difference", "true_positive_rate", "false_positive_rate"
+        ),
+        _criterion("predictive_parity_difference", "difference", "precision"),
+        _criterion("disparate_impact", "ratio", "selection_rate"),
     )
 }
 
@@ -179,7 +185,7 @@ CRITERIA: dict[str, Criterion] = NAMED_CRITERIA | {
         f"{rate.name}_{form}",
         f"{rate.title} {form}",
         (rate.name,),
-        form,  # type: ignore[arg-type]
+        form,
     )
     for rate in RATES.values()
     for form in ("difference", "ratio")

@@ -68,8 +68,8 @@ class _Terms:
     index: np.ndarray  # 2 × pairs
     slope: np.ndarray  # 2 × pairs
 
-    def covariance(self, joint: _Joint, other: "_Terms", pick: object) -> np.ndarray:
-        index, slope = self.index[:, pick], self.slope[:, pick]  # type: ignore[index]
+    def covariance(self, joint: _Joint, other: "_Terms", pick: int | slice) -> np.ndarray:
+        index, slope = self.index[:, pick], self.slope[:, pick]
         return np.sum(
             [
                 slope[a] * other.slope[b] * joint.covariance[index[a], other.index[b]]

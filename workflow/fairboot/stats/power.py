@@ -28,9 +28,7 @@ def _clears(
     error = np.sqrt(variance + other_variance) + 1e-300
     rates = np.stack([rate, (rate - variance / error).clip(0, 1)])
     others = np.stack([other, (other + other_variance / error).clip(0, 1)])
-    expected, unkind = intervals.difference(
-        intervals.proportion(rates, size, alpha), intervals.proportion(others, other_size, alpha)
-    ).low
+    expected, unkind = intervals.gap(rates, size, others, other_size, alpha).low
     return ndtr((expected - bound) / np.maximum(expected - unkind, 1e-12))
 
 

@@ -22,7 +22,7 @@ def consistency(decision: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
 
 
 def roc_auc(score: np.ndarray, label: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The chance that a positive outscores a negative, with ties as half; one for each weighting."""
+    """The chance that a positive outscores a negative, ties counting half, for each weighting."""
     if len(score) == 0:
         return np.full(len(weights), np.nan)
     order = np.argsort(score, kind="stable")

@@ -88,8 +88,10 @@ def ratio_sentence(
     opening = f"The {rate.title} of {names[0]} is {estimate:.2f} times that of {names[1]}"
     who = _harm(rate, *(names if estimate >= 1 else names[::-1]), favorable)
     return {
-        UNDEFINED: f"The impact ratio of {names[0]} is undefined: it has no rows, "
-        f"or no one in {names[1]} was selected.",
+        UNDEFINED: (
+            f"The impact ratio of {names[0]} is undefined: it has no rows, "
+            f"or no one in {names[1]} was selected."
+        ),
         EXCEEDS: f"{opening}, which is outside {band} and harms {who}.",
         WITHIN: f"{opening}, which is inside {band}.",
         INCONCLUSIVE: f"{opening}, but these rows cannot tell whether that is inside {band}.",

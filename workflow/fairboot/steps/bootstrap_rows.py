@@ -14,9 +14,11 @@ def run(job: Job) -> None:
     for decided in read_decisions(read_dataset(job), job.inputs["decisions"]):
         decision, score = decided.outcomes.decision, decided.record["score"]
         means = {
-            name: decided.record["flipped"]
-            if name == "flip_rate"
-            else consistency(decision, near[decided.split])
+            name: (
+                decided.record["flipped"]
+                if name == "flip_rate"
+                else consistency(decision, near[decided.split])
+            )
             for name in job.settings["individual"]
         }
         score_metrics = [] if score is None else list(job.settings["score_metrics"])
@@ -27,7 +29,12 @@ def run(job: Job) -> None:
         drawn = rows.resample(job.key("rowwise", *decided.place.values()), *job.settings["shard"])
         records += [
             decided.place
-            | {"metric": metric, "group": group, "estimate": estimate[0], "values": values}
+            | {
+                "metric": metric,
+                "group": group,
+                "estimate": estimate[0],
+                "values": values,
+            }
             for (metric, group, estimate), (_, _, values) in zip(
                 rows.estimate(), drawn, strict=True
             )

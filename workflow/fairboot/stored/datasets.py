@@ -22,10 +22,7 @@ def write_dataset(dataset: Dataset, rows_path: str, features_path: str) -> None:
     columns |= {f"group:{each.name}": each.codes for each in dataset.attributes}
     columns |= {f"decision:{name}": values for name, values in dataset.decisions.items()}
     columns |= {f"score:{name}": values.astype(float) for name, values in dataset.scores.items()}
-    attributes = sorted(
-        ([a.name, a.groups, a.reference, a.protected] for a in dataset.attributes),
-        key=lambda a: a[0],
-    )
+    attributes = [[a.name, a.groups, a.reference, a.protected] for a in dataset.attributes]
     about = {name: getattr(dataset, name) for name in _ABOUT}
     parquet.write_table(rows_path, columns, attributes=attributes, rows=len(dataset), **about)
     features = dataset.features
@@ -52,7 +49,9 @@ def read_dataset(job: Job) -> Dataset:
         ],
         decisions=named("decision:"),
         scores=named("score:"),
-        **{name: columns.get(name) for name in _OPTIONAL},  # type: ignore[arg-type]
+        label=columns.get("label"),
+        weight=columns.get("weight"),
+        cluster=columns.get("cluster"),
         **{name: about[name] for name in _ABOUT},
     )
     if "features" in job.inputs:

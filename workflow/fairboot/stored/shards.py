@@ -26,7 +26,10 @@ def read_resampled(job: Job, dataset: Dataset) -> Iterator[tuple[Decided, Resamp
         for decided in read_decisions(dataset, [path]):
             place = tuple(decided.place.values())
             shape = decided.outcomes.row_counts.shape
-            scored = [(*name, np.concatenate(parts)) for name, parts in values[place].items()]
+            scored = [
+                (metric, group, np.concatenate(parts))
+                for (metric, group), parts in values[place].items()
+            ]
             yield decided, Resampled(np.concatenate(blocks.pop(place)).reshape(-1, *shape), scored)
 
 

@@ -1,0 +1,79 @@
+import hashlib
+import io
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from fairboot.data.download import download
+from fairboot.errors import InputError
+from tests.support import Folder, people
+
+with zipfile.ZipFile(_buffer := io.BytesIO(), "w") as _archive:
+    _archive.writestr("readme.txt", "about")
+    _archive.writestr("data/people.csv", people().to_csv(index=False))
+BODY = _buffer.getvalue()
+SHA256 = hashlib.sha256(BODY).hexdigest()
+
+
+@pytest.fixture
+def server():
+    """A loopback server that acts out `script`, one word a request, and then behaves."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            served.requests += 1
+            act = served.script.pop(0) if served.script else 200
+            if act == "hang":
+                released.wait(5)
+                return
+            self.send_response(200 if act == "cut" else act)
+            self.send_header("Content-Length", str(len(BODY)))
+            self.end_headers()
+            self.wfile.write(BODY[:99] if act == "cut" else BODY)
+
+        def log_message(self, *_):
+            pass
+
+    released = threading.Event()
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as served:
+        served.script, served.requests = [], 0
+        served.url = f"http://127.0.0.1:{served.server_port}/people.zip"
+        threading.Thread(target=served.serve_forever, args=[0.02]).start()
+        yield served
+        released.set()
+        served.shutdown()
+
+
+def test_passing_faults_are_retried(server, tmp_path):
+    server.script += [503, "cut", "hang"]
+    download(server.url, SHA256, tmp_path / "file", timeout=0.5, pause=0)
+    assert (tmp_path / "file").read_bytes() == BODY
+
+
+@pytest.mark.parametrize(
+    ("script", "sha256", "said", "requests"),
+    [([404], SHA256, "HTTP 404", 1), ([503] * 9, SHA256, "HTTP 503", 4), ([], "0" * 64, SHA256, 1)],
+)
+def test_lasting_faults_are_named(server, tmp_path, script, sha256, said, requests):
+    server.script += script
+    with pytest.raises(InputError, match=said):
+        download(server.url, sha256, tmp_path / "file", pause=0)
+    assert server.requests == requests
+
+
+def test_a_study_downloads_a_zip_once(server, tmp_path):
+    spec = {
+        "url": server.url,
+        "sha256": SHA256,
+        "member": "data/people.csv",
+        "sensitive": "group",
+        "decisions": "decision",
+    }
+    folder = Folder(tmp_path).configure({"datasets": {"remote": spec}})
+    folder.run()
+    assert folder.table("counts").rows.sum() == 300
+    assert set(folder.table("groups").metric) == {"selection_rate"}
+    folder.configure({"datasets": {"remote": spec | {"sensitive": "town"}}}).run("split")
+    assert server.requests == 1

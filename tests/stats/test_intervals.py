@@ -1,0 +1,169 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from benchmarks import error_rates
+from benchmarks.simulation import DESIGNS, Scenario, coverage
+from fairboot.stats import intervals
+from fairboot.stats.critical import holm, pair_alpha
+from fairboot.stats.inference import Inference
+from fairboot.stats.verdicts import Standard, verdict
+from tests.support import outcomes, sample
+
+TRIALS = 400
+SLACK = 3 * np.sqrt(0.05 * 0.95 / TRIALS)  # three standard errors of a share near 5% or 95%
+
+
+@given(st.integers(1, 500), st.floats(0, 1))
+def test_a_rate_has_the_exact_binomial_interval(size, share):
+    hits = round(size * share)
+    _, *found = intervals.proportion(np.array(hits / size), np.array(size), 0.05)
+    assert found == pytest.approx(stats.binomtest(hits, size).proportion_ci(), abs=1e-8)
+
+
+@pytest.mark.parametrize("groups", [3, 12, 200])
+def test_the_critical_value_is_tukeys(groups):
+    expected = stats.studentized_range.ppf(0.95, groups, np.inf) / np.sqrt(2)
+    assert stats.norm.isf(pair_alpha(0.05, groups) / 2) == pytest.approx(expected, rel=1e-5)
+
+
+def test_holm_on_a_worked_example():
+    assert holm(np.array([0.01, np.nan, 0.04, 0.03])) == pytest.approx(
+        [0.03, np.nan, 0.06, 0.06], nan_ok=True
+    )
+
+
+def test_a_large_samples_ratio_interval_is_the_log_interval():
+    top, bottom = (intervals.proportion(np.array(rate), np.array(1e5), 0.05) for rate in (0.3, 0.5))
+    expected = stats.contingency.relative_risk(
+        30_000, 100_000, 50_000, 100_000
+    ).confidence_interval()
+    assert intervals.ratio(top, bottom)[1:] == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("sizes", [(8, 8), (8, 60), (30, 30)])
+def test_exact_coverage_of_a_gap_over_every_possible_sample(sizes):
+    hits = [np.arange(size + 1) for size in sizes]
+    _, low, high = intervals.gap(
+        hits[0][:, None] / sizes[0], sizes[0], hits[1] / sizes[1], sizes[1], 0.05
+    )
+    for first in np.linspace(0.02, 0.98, 25):
+        for second in np.linspace(max(0.02, first - 0.3), min(0.98, first + 0.3), 25):
+            chance = np.outer(
+                stats.binom.pmf(hits[0], sizes[0], first),
+                stats.binom.pmf(hits[1], sizes[1], second),
+            )
+            assert chance[(low <= first - second) & (first - second <= high)].sum() >= 0.93
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        Scenario((200, 200), 0.5, 0),
+        Scenario((30,) * 6, 0.2, 0.1),
+        Scenario((500, 8), 0.02, 0),
+        Scenario((16, 16), 0.98, 0.3, metric="f1"),
+        *(Scenario((200, 200), 0.2, 0.1, design) for design in DESIGNS[1:]),
+    ],
+    ids=str,
+)
+def test_intervals_cover_the_truth(scenario):
+    found = coverage(scenario, TRIALS, np.random.default_rng(0))
+    assert min(value for name, value in found.items() if name != "width") >= 0.95 - SLACK
+
+
+def test_the_percentile_interval_fails_at_no_gap_and_is_hardly_narrower_at_a_clear_one():
+    rng = np.random.default_rng(0)
+    assert coverage(Scenario((200,) * 6, 0.5, 0), 100, rng, percentile=True)["percentile"] == 0
+    clear = coverage(Scenario((200, 200), 0.2, 0.3), 200, rng, percentile=True)
+    assert clear["width"] <= 1.1 * clear["percentile_width"]
+
+
+@pytest.mark.parametrize("groups", [2, 12])
+@pytest.mark.parametrize(("word", "gap"), [("exceeds", 0.099), ("within", 0.101)])
+def test_a_wrong_verdict_is_rare_at_the_tolerance(groups, word, gap):
+    scenario = Scenario((1000,) * groups, 0.45, gap)
+    assert error_rates.verdict_rate(scenario, word, TRIALS, np.random.default_rng(0)) <= 0.05
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "word"),
+    [
+        (0.11, 0.3, "exceeds"),
+        (-0.3, -0.11, "exceeds"),
+        (-0.1, 0.1, "within"),
+        (0.05, 0.3, "inconclusive"),
+        (np.nan, np.nan, "undefined"),
+    ],
+)
+def test_verdicts(low, high, word):
+    assert verdict(low, high, -0.1, 0.1) == word
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(0, 3), st.booleans(), st.booleans(), st.floats(0.1, 9), st.integers(0, 9)
+        ),
+        min_size=2,
+        max_size=30,
+    ),
+    st.booleans(),
+)
+def test_every_interval_holds_its_estimate_on_any_small_sample(rows, complex_design):
+    group, label, decision, weight, cluster = map(np.array, zip(*rows, strict=True))
+    group[:2] = 0, 1
+    design = {"weight": weight, "cluster": cluster} if complex_design else {}
+    inference = Inference(outcomes(group, label, decision, **design), Standard())
+    for record in inference.groups() + inference.gaps() + inference.spreads():
+        for estimate, low, high in (
+            ("estimate", "low", "high"),
+            ("ratio", "ratio_low", "ratio_high"),
+        ):
+            if not np.isnan(record.get(estimate, np.nan)):
+                assert record[low] - 1e-9 <= record[estimate] <= record[high] + 1e-9
+
+
+def limits(rows, **standard):
+    return np.array(
+        [[gap["low"], gap["high"]] for gap in Inference(rows, Standard(**standard)).gaps()]
+    )
+
+
+def test_equal_weights_and_clusters_of_one_change_nothing():
+    rows = sample()
+    assert limits(replace(rows, weight=np.full(600, 7.0), cluster=np.arange(600))) == pytest.approx(
+        limits(rows)
+    )
+
+
+def test_copies_of_a_row_in_one_cluster_add_no_evidence():
+    rows, copied = sample(), np.repeat(np.arange(600), 5)
+    copies = outcomes(
+        rows.attribute.codes[copied], rows.label[copied], rows.decision[copied], cluster=copied
+    )
+    assert limits(copies) == pytest.approx(limits(rows))
+
+
+def test_a_joint_level_widens_every_interval():
+    assert (np.diff(limits(sample(), joint=True)) > np.diff(limits(sample()))).all()
+
+
+def test_each_groups_share_of_the_variance_follows_its_count():
+    rows = [
+        each
+        for each in Inference(sample(), Standard()).groups()
+        if each["metric"] == "true_positive_rate"
+    ]
+    variances = np.array([each["estimate"] * (1 - each["estimate"]) / each["n"] for each in rows])
+    assert [each["variance_share"] for each in rows] == pytest.approx(variances / variances.sum())
+
+
+def test_the_variance_ratios_interval_covers_the_truth_at_no_gap_and_at_a_clear_one():
+    rng = np.random.default_rng(0)
+    for gap in (0, 0.3):
+        assert error_rates.ratio_coverage(Scenario((300, 100), 0.3, gap), 100, rng) >= 0.9

@@ -1,0 +1,102 @@
+"""Data and helpers that tests share."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from fairboot.stats.outcomes import Attribute, Outcomes
+
+ROOT = Path(__file__).parents[1]
+COMPAS = ROOT / "resources" / "compas.csv"
+SMALL_STUDY = {
+    "datasets": {
+        name: {
+            "path": f"{name}.csv",
+            "label": {"column": "label", "favorable": name == "sgc"},
+            "sensitive": {"group": {"protected": "b"}},
+            "test_size": 150,
+        }
+        for name in ("compas", "sgc")
+    },
+    "learners": ["logreg"],
+    "inputs": ["aware"],
+    "mitigations": ["none", "equal_opportunity"],
+}
+
+
+def people(rows=300, seed=0, groups=("a", "b")):
+    """A table with a planted gap: the second group's `skill` is recorded too low."""
+    rng = np.random.default_rng(seed)
+    group, talent = rng.choice(list(groups), rows), rng.normal(size=rows)
+    skill = talent - 1.0 * (group == groups[1])
+    return pd.DataFrame(
+        {
+            "group": group,
+            "skill": skill.round(2),
+            "town": rng.choice(["Zürich", "Köln", "Le Mans"], rows),
+            "label": (talent - 0.4 * (group == groups[1]) + rng.normal(0, 0.7, rows) > 0) * 1,
+            "decision": (skill > -0.3) * 1,
+        }
+    )
+
+
+def outcomes(group, label, decision, **more):
+    names, codes = np.unique(group, return_inverse=True)
+    attribute = Attribute("g", tuple(map(str, names)), codes, 0)
+    return Outcomes(attribute, np.asarray(decision, bool), np.asarray(label, bool), **more)
+
+
+def sample(rows=600, seed=0, groups=("a", "b"), **more):
+    table = people(rows, seed, groups)
+    return outcomes(table.group, table.label, table.decision, **more)
+
+
+class Folder:
+    """A working directory in which the workflow is run."""
+
+    def __init__(self, path):
+        self.path, self.results = Path(path), Path(path, "results")
+        self.snakefile = ROOT / "Snakefile"
+
+    def configure(self, config):
+        text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+        (self.path / "study.yaml").write_text(text, "utf-8")
+        return self
+
+    def command(self, *options, cores=4, configured=True):
+        config = ["--configfile", "study.yaml"] * configured
+        start = [sys.executable, "-m", "snakemake", *config, "--snakefile", str(self.snakefile)]
+        return [*start, "--cores", str(cores), *map(str, options)]
+
+    def run(self, *options, check=True, **how):
+        done = subprocess.run(
+            self.command(*options, **how), cwd=self.path, capture_output=True, text=True
+        )
+        assert not check or done.returncode == 0, done.stderr[-4000:]
+        return done
+
+    def planned(self, *options):
+        """The nodes that a run would compute, as "rule/wildcards"."""
+        done = self.run("--dry-run", *options)
+        return set(re.findall(r"log: results/logs/(\w+/\S+)\.log", done.stdout + done.stderr))
+
+    def tables(self):
+        return {path.name: path.read_bytes() for path in self.results.glob("tables/*")}
+
+    def table(self, name):
+        return pd.read_csv(
+            self.results / "tables" / f"{name}.csv", keep_default_na=False, float_precision="round_trip", na_values=""
+        )
+
+    def stamps(self):
+        """When each finished node was finished."""
+        return {path: path.stat().st_mtime_ns for path in self.results.glob(".stamps/*/*.json")}
+
+
+def rules(nodes):
+    return {node.partition("/")[0] for node in nodes}

@@ -1,0 +1,93 @@
+import pytest
+
+from fairboot.config.loading import load_study, read_config
+from fairboot.config.study import Study
+from fairboot.errors import InputError
+from fairboot.pipeline.study_nodes import build_graph
+from tests.support import COMPAS, ROOT
+
+DATASET = {"path": str(COMPAS), "label": "two_year_recid", "sensitive": "race"}
+NEIGHBOURS = "sklearn.neighbors.KNeighborsClassifier"
+
+
+def test_the_default_is_the_papers_24_combinations_and_repeats_the_schemas_defaults():
+    study, base = load_study(ROOT, [], {})
+    assert study == Study(datasets=study.datasets)
+    assert (
+        sum(node.rule == "aggregate_model" for node in build_graph(study, base, "").nodes.values())
+        == 24
+    )
+
+
+def test_a_users_datasets_replace_the_defaults_and_other_keys_stay():
+    study, _ = load_study(ROOT, [], {"datasets": {"mine": DATASET}, "bootstrap": {"shard_size": 7}})
+    assert (list(study.datasets), study.bootstrap.resamples) == (["mine"], 800)
+
+
+@pytest.mark.parametrize(
+    ("config", "said"),
+    [
+        (
+            {"bootstrap": {"resample": 5}},
+            "bootstrap: unknown key 'resample'. Did you mean 'resamples'?",
+        ),
+        ({"sead": 1}, "Did you mean 'seed'?"),
+        (
+            {"datasets": {"d": DATASET | {"label": {"colum": "x"}}}},
+            "datasets.d.label: unknown key 'colum'",
+        ),
+        ({"datasets": {"d": DATASET | {"test_size": 1.5}}}, "datasets.d.test_size"),
+        ({"datasets": {"d": DATASET | {"path": "absent.csv"}}}, "absent.csv"),
+        ({"datasets": {"d": DATASET | {"path": None, "url": "http://127.0.0.1/x"}}}, "sha256"),
+        ({"bootstrap": {"resamples": 0}}, "bootstrap.resamples"),
+        ({"ftest": {"alphas": [5]}}, "ftest.alphas.0"),
+        ({"inputs": ["awere"]}, "Did you mean 'aware'?"),
+        ({"learners": ["logreg", "logreg"]}, "listed twice"),
+        ({"learners": ["random_forrest"]}, "Did you mean 'random_forest'?"),
+        ({"learners": ["no.such.Class"]}, "cannot import"),
+        ({"learners": ["sklearn.linear_model.Ridge"]}, "not a classifier"),
+        (
+            {"learners": [{"name": "random_forest", "params": {"max_dept": 2}}]},
+            "Did you mean 'max_depth'?",
+        ),
+        ({"learners": [NEIGHBOURS], "mitigations": ["reweighing"]}, "takes no sample_weight"),
+        ({"learners": ["sklearn.multiclass.OutputCodeClassifier"]}, "cannot build"),
+        ({"mitigations": ["equalised_odds"]}, "Did you mean 'equalized_odds'?"),
+        ({"mitigations": [{"name": "reweighing", "fit_on": "scores"}]}, "no option 'fit_on'"),
+        ({"fairness_metrics": ["equal_oportunity"]}, "Did you mean 'equal_opportunity'?"),
+        ({"comparisons": [{"model": "logreg", "baseline": "forest"}]}, "no learner 'forest'"),
+    ],
+)
+def test_a_mistake_is_named(config, said):
+    with pytest.raises(InputError) as refusal:
+        load_study(ROOT, [], config)
+    assert said in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("seed: 1\nseed: 2", "line 2: 'seed' is given twice"),
+        ("a: [", "line 1"),
+        ("", "keys and values"),
+    ],
+)
+def test_broken_yaml_is_named(tmp_path, text, said):
+    (tmp_path / "c.yaml").write_text(text)
+    with pytest.raises(InputError, match=said):
+        read_config(tmp_path / "c.yaml")
+
+
+@pytest.mark.parametrize(
+    "example", sorted((ROOT / "examples").glob("*.yaml")), ids=lambda path: path.name
+)
+def test_examples_are_valid(example):
+    assert Study.model_validate(read_config(ROOT / "config.yaml") | read_config(example)).datasets
+
+
+def test_init_writes_a_study_and_overwrites_nothing(cli, tmp_path):
+    config = tmp_path / "demo" / "config.yaml"
+    assert cli("init", config.parent)[0] == 0
+    assert load_study(ROOT, [config], read_config(config))[1] == config.parent
+    config.write_text("seed: 1")
+    assert cli("init", config.parent)[0] == 2 and config.read_text() == "seed: 1"

@@ -1,0 +1,109 @@
+"""The study gives the local tables when installed, on Slurm, and under conda."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.support import COMPAS, ROOT, Folder
+
+UV = Path(sys.executable).with_name("uv")
+SLURM = ["--profile", "slurm", "--slurm-status-command", "squeue"]
+
+
+def output(*command, **how):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **how)
+    assert done.returncode == 0, done.stderr[-4000:]
+    return done.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_package(tmp_path, paper, source):
+    package = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        output(UV, "build", "--out-dir", tmp_path / "dist", ROOT)
+        (package,) = (tmp_path / "dist").glob("*.whl")
+    output(UV, "venv", "--python", sys.executable, tmp_path / "env")
+    output(
+        UV,
+        "pip",
+        "install",
+        "--python",
+        tmp_path / "env",
+        "--constraint",
+        ROOT / "envs/requirements.txt",
+        package,
+    )
+    command = tmp_path / "env" / "bin" / "fairboot"
+    output(command, "init", "demo", cwd=tmp_path)
+    output(command, "run", "demo/config.yaml", cwd=tmp_path)
+    assert Folder(tmp_path).tables() == paper.tables()
+    assert "44.85" in output(
+        command,
+        "audit",
+        COMPAS,
+        "--label=two_year_recid",
+        "--score=decile_score",
+        "--threshold=5",
+        "--group=race",
+    )
+
+
+def queue(states):
+    return output("squeue", "--noheader", "--states", states, "--format", "%i %m").splitlines()
+
+
+@pytest.mark.cluster
+def test_slurm_gives_the_local_bytes_in_a_handful_of_submissions(tmp_path, paper):
+    before = len(queue("all"))
+    (folder := Folder(tmp_path / "étude 1")).path.mkdir()
+    output(sys.executable, "-m", "fairboot", "run", ROOT / "config.yaml", *SLURM, cwd=folder.path)
+    assert folder.tables() == paper.tables() and len(queue("all")) - before <= 6
+
+
+@pytest.mark.cluster
+@pytest.mark.parametrize("retries", [0, 1])
+def test_a_cancelled_slurm_job(study, finished, retries):
+    """With no retry the run fails, and resumes. With one it asks again, for twice the memory."""
+    shutil.rmtree(study.results / "models")
+    for stamp in [
+        path for path in study.stamps() if path.parent.name not in ("prepare_data", "split_rows")
+    ]:
+        stamp.unlink()
+    options = ["--profile", ROOT / "profiles/slurm", *SLURM[2:], "--retries", retries]
+    with subprocess.Popen(
+        study.command(*options, cores=1), cwd=study.path, stderr=subprocess.DEVNULL
+    ) as run:
+        while run.poll() is None and not any(
+            "bootstrap_shard" in str(path) for path in study.stamps()
+        ):
+            time.sleep(0.1)
+        job, memory = queue("running")[0].split()
+        output("scancel", job)
+    assert bool(run.returncode) == (retries == 0)
+    if retries:
+        asked = dict(map(str.split, queue("all")))
+        assert int(asked[str(int(job) + 1)].rstrip("M")) == 2 * int(memory.rstrip("M"))
+    before = study.stamps()
+    study.run(*options, cores=1)
+    assert before.items() <= study.stamps().items() and study.tables() == finished.tables()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("conda"), reason="conda is not on the PATH")
+def test_conda_gives_the_local_tables_within_rounding(tmp_path, paper):
+    (tmp_path / "condarc").write_text("channels: [conda-forge]\nchannel_priority: strict\n")
+    folder = Folder(tmp_path)
+    output(
+        *folder.command("--sdm", "conda", configured=False),
+        cwd=tmp_path,
+        env=os.environ | {"CONDARC": str(tmp_path / "condarc")},
+    )
+    for name in ("counts", "summary", "ftest", "direction", "gaps", "comparisons"):
+        pd.testing.assert_frame_equal(folder.table(name), paper.table(name), rtol=1e-6)

@@ -1,0 +1,156 @@
+"""Exactly what a change affects is computed again."""
+
+import copy
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from fairboot.pipeline.layout import OUTPUTS
+from fairboot.pipeline.recipes import modules_behind
+from tests.support import ROOT, SMALL_STUDY, rules
+
+SUMMARIES = {
+    "write_tables",
+    "write_ftest",
+    "write_paper_table",
+    "draw_figure",
+    "write_manifest",
+    "write_report",
+    "compare_models",
+}
+
+
+def reversed_keys(value):
+    return (
+        {key: reversed_keys(value[key]) for key in reversed(value)}
+        if isinstance(value, dict)
+        else value
+    )
+
+
+def test_no_change_runs_nothing_even_when_moved_touched_and_without_snakemakes_records(study):
+    shutil.rmtree(study.path / ".snakemake")
+    (study.path / "sgc.csv").touch()
+    before = study.stamps()
+    assert "Nothing to be done" in study.run().stderr and study.stamps() == before
+
+
+def test_reordering_keys_runs_nothing(study):
+    assert study.configure(reversed_keys(SMALL_STUDY)).planned() == set()
+
+
+def test_the_resolved_config_is_the_same_study(study):
+    assert study.planned("--configfile", "results/resolved_config.yaml") == set()
+
+
+def test_a_new_alpha_reruns_no_training_or_resampling(study):
+    nodes = study.configure(SMALL_STUDY | {"ftest": {"alphas": [0.01]}}).planned()
+    assert rules(nodes) == {"write_ftest", "write_paper_table", "write_manifest", "write_report"}
+
+
+def test_a_new_fairness_metric_reruns_no_resampling(study):
+    nodes = study.configure(SMALL_STUDY | {"fairness_metrics": ["equalized_odds"]}).planned()
+    assert rules(nodes) == SUMMARIES | {"aggregate_model"}
+
+
+def test_a_change_to_sgc_touches_no_compas_node(study):
+    config = copy.deepcopy(SMALL_STUDY)
+    config["datasets"]["sgc"]["test_size"] = 100
+    shutil.rmtree(study.path / ".snakemake")
+    nodes = study.configure(config).planned()
+    assert "train_model/sgc.logreg.aware.splits0-1" in nodes and not [
+        each for each in nodes if "compas" in each
+    ]
+
+
+@pytest.mark.parametrize(
+    ("key", "new"),
+    [
+        ("mitigations", "equalized_odds"),
+        ("mitigations", "reweighing"),
+        ("learners", "random_forest"),
+    ],
+)
+def test_a_new_mitigation_or_learner_adds_only_its_own_nodes(study, key, new):
+    nodes = study.configure(SMALL_STUDY | {key: [*SMALL_STUDY[key], new]}).planned()
+    assert rules(each for each in nodes if new not in each) == SUMMARIES
+    assert "bootstrap_shard" in rules(nodes)
+
+
+def test_more_resamples_compute_only_the_new_shards(study):
+    nodes = study.configure(SMALL_STUDY | {"bootstrap": {"resamples": 1600}}).planned()
+    assert rules(nodes) - SUMMARIES == {"bootstrap_shard", "aggregate_model"}
+    assert {each.rpartition(".")[2] for each in nodes if each.startswith("bootstrap")} == {
+        "shard800-1600"
+    }
+
+
+def test_more_splits_keep_the_first_and_give_components(study):
+    first, before = study.table("counts"), study.stamps()
+    study.configure(SMALL_STUDY | {"splits": 6}).run("tables")
+    assert all(
+        study.stamps()[path] == time for path, time in before.items() if "splits0-1" in path.name
+    )
+    assert study.table("counts").query("split == 0").reset_index(drop=True).equals(first)
+    parts = study.table("components").query("metric == 'true_positive_rate_gap'")
+    assert (
+        set(parts.splits) == {6} and ((parts.coin_flips > 0) == (parts.mitigation != "none")).all()
+    )
+
+
+def test_data_replaced_by_an_older_file_reruns_what_depends_on_it(study):
+    data = study.path / "sgc.csv"
+    data.write_text(data.read_text().replace("a,", "b,", 1))
+    os.utime(data, (0, 0))
+    nodes = study.planned()
+    assert rules(nodes) >= {"prepare_data", "train_model", "bootstrap_shard", "write_report"}
+    assert not [each for each in nodes if "compas" in each]
+    assert "train_model" in rules(study.planned("train"))
+
+
+@pytest.mark.parametrize(
+    ("file", "rerun", "kept"),
+    [
+        ("models/encoding.py", "train_model", "split_rows"),
+        ("stats/metrics.py", "aggregate_model", "bootstrap_shard"),
+        ("report/templates/report.css", "write_report", "draw_figure"),
+    ],
+)
+def test_edited_code_reruns_what_depends_on_it(study, tmp_path, file, rerun, kept):
+    for name in ("Snakefile", "config.yaml", "workflow", "profiles", "envs"):
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, tmp_path / name)
+    with (tmp_path / "workflow" / "fairboot" / file).open("a") as source:
+        source.write("\n")
+    study.snakefile = tmp_path / "Snakefile"
+    found = rules(study.planned())
+    assert rerun in found and kept not in found
+
+
+def test_the_code_fingerprint_covers_all_that_the_steps_import():
+    code = (
+        "import sys, importlib\nfor name in sys.argv[1:]:\n importlib.import_module(name)\n own ="
+        " [m for m in sys.modules if m.startswith('fairboot')]\n print(*(m for m in own if not"
+        " hasattr(sys.modules[m], '__path__')))\n [sys.modules.pop(m) for m in own]"
+    )
+    steps = [f"fairboot.steps.{rule}" for rule in OUTPUTS]
+    done = subprocess.run(
+        [sys.executable, "-c", code, *steps], capture_output=True, text=True, check=True
+    )
+    for step, line in zip(steps, done.stdout.splitlines(), strict=True):
+        assert set(line.split()) <= modules_behind(step)
+
+
+def test_one_model_and_one_stage_can_be_asked_for(study):
+    shutil.rmtree(study.results)
+    nodes = study.planned("results/models/sgc/logreg/aware/none/summary.csv")
+    assert len(nodes) == 7 and all("sgc" in each for each in nodes)
+    assert rules(study.planned("train")) == {"prepare_data", "split_rows", "train_model"}
+
+
+def test_tables_are_the_same_bytes_on_one_core_with_another_shard_size(study, finished):
+    shutil.rmtree(study.results)
+    study.configure(SMALL_STUDY | {"bootstrap": {"shard_size": 333}}).run("tables", cores=1)
+    assert study.tables() == finished.tables()

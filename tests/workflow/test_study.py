@@ -1,0 +1,143 @@
+import hashlib
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from fairlearn.metrics import MetricFrame, true_positive_rate
+from sklearn.metrics import accuracy_score
+
+import fairboot
+from fairboot.stored.parquet import read_columns, read_records
+from tests.support import COMPAS, Folder, people
+
+KEYS = ["dataset", "learner", "inputs", "mitigation", "split", "attribute"]
+
+
+def test_tables_have_their_fixed_columns(paper):
+    fixed = {
+        "counts": "group protected tn fp fn tp",
+        "summary": "metric estimate mean variance resamples",
+        "ftest": "metric ratio p_value withheld",
+        "direction": "against_protected against_reference tied",
+    }
+    for name, columns in fixed.items():
+        table = paper.table(name)
+        assert list(table)[: 6 + len(columns.split())] == KEYS + columns.split()
+        assert len(table.groupby(KEYS)) == 24
+    assert set(paper.table("counts").groupby(KEYS).rows.sum().droplevel(KEYS[1:]).items()) == {
+        ("compas", 1150),
+        ("sgc", 400),
+    }
+
+
+def test_every_models_metrics_equal_metricframe_on_its_decisions(paper):
+    for names, summary in paper.table("summary").groupby(KEYS):
+        rows = read_columns(paper.results / "data" / names[0] / "rows.parquet")
+        (made,) = read_records(
+            paper.results.joinpath("models", *names[:4], "decisions.splits0-1.parquet")
+        )
+        frame = MetricFrame(
+            metrics={"accuracy": accuracy_score, "rate": true_positive_rate},
+            y_true=rows["label"][made["held"]] * 1,
+            y_pred=made["decision"] * 1,
+            sensitive_features=rows[f"group:{names[5]}"][made["held"]],
+        )
+        ours = summary.set_index("metric").estimate[
+            ["accuracy", "degree_of_fairness", "true_positive_rate_gap"]
+        ]
+        assert ours.tolist() == pytest.approx(
+            [frame.overall.accuracy, 1 - frame.difference().rate, frame.by_group.rate.diff()[1]]
+        )
+
+
+def test_the_papers_finding_holds_and_harm_follows_the_labels_meaning(paper):
+    assert (paper.table("ftest").query("mitigation == 'none'").p_value < 0.001).all()
+    gaps = (
+        paper.table("summary")
+        .query("metric == 'true_positive_rate_gap'")
+        .merge(paper.table("direction"), on=KEYS)
+    )
+    clear = gaps[gaps.estimate.abs() > gaps.variance**0.5]
+    assert set(clear.dataset) == {"compas", "sgc"}
+    assert (
+        (clear.against_protected > 0.5) == ((clear.estimate > 0) == (clear.dataset == "compas"))
+    ).all()
+
+
+def test_the_run_ends_with_the_main_table_and_records_its_sources(paper):
+    assert "Table 1. compas" in paper.output and "results/report.html" in paper.output
+    manifest = json.loads((paper.results / "manifest.json").read_text())
+    assert manifest["data"]["compas"]["sha256"] == hashlib.sha256(COMPAS.read_bytes()).hexdigest()
+    assert (
+        manifest["versions"]["numpy"] == np.__version__
+        and manifest["config"]["bootstrap"]["resamples"] == 800
+    )
+    assert (
+        len(list(paper.results.glob("figures/*.png")))
+        == len(list(paper.results.glob("figures/*.pdf")))
+        == 6
+    )
+    assert (paper.results / "report.html").stat().st_size < 3e6
+
+
+def test_snakemakes_own_report_has_the_captions(paper, tmp_path):
+    paper.run("--report", tmp_path / "report.html", configured=False)
+    assert "The findings in plain words" in (tmp_path / "report.html").read_text()
+
+
+def test_existing_decisions_and_every_option_together(tmp_path):
+    rng = np.random.default_rng(0)
+    table = people(500, groups="abc").assign(
+        everyone=1, w=rng.uniform(1, 3, 500), person=np.arange(500) // 2, p=rng.random(500)
+    )
+    table.to_parquet(tmp_path / "t.parquet")
+    shared = {
+        "path": "t.parquet",
+        "label": {"column": "label", "favorable": True},
+        "weight": "w",
+        "cluster": "person",
+    }
+    models = {"ours": {"column": "decision", "score": "p"}, "degenerate": "everyone"}
+    config = {
+        "datasets": {
+            "given": shared | {"sensitive": ["group", "group+town"], "decisions": models},
+            "trained": shared | {"sensitive": "group", "features": ["skill", "town"]},
+        },
+        "learners": ["logreg"],
+        "inputs": ["aware"],
+        "mitigations": ["none", "reweighing", {"method": "demographic_parity", "fit_on": "scores"}],
+        "fairness_metrics": ["equalized_odds", "consistency", "flip_rate", "generalized_entropy"],
+        "score_metrics": ["roc_auc", "brier_score"],
+        "bootstrap": {"resamples": 200},
+    }
+    folder = Folder(tmp_path).configure(config)
+    folder.run("all", "resamples")
+
+    audited = fairboot.audit(table, "label", "decision", "group", weight="w", cluster="person").gaps
+    ours = folder.table("gaps").query("learner == 'ours' and attribute == 'group'")
+    assert ours[["estimate", "low", "high"]].to_numpy() == pytest.approx(
+        audited[["estimate", "low", "high"]].to_numpy()
+    )
+    tests = folder.table("ftest")
+    degenerate = tests.query("learner == 'degenerate' and metric == 'equalized_odds_difference'")
+    assert (
+        degenerate.ratio.isna().all()
+        and set(degenerate.withheld) == {200}
+        and degenerate.reason.str.contains("perfect").all()
+    )
+    assert tests.query("dataset == 'trained'").metric.nunique() == 4
+
+    summary = (
+        folder.table("summary")
+        .query("learner == 'logreg' and mitigation == 'none'")
+        .fillna({"group": ""})
+        .set_index(["metric", "group"])
+    )
+    drawn = pd.read_parquet(folder.results / "models/trained/logreg/aware/none/resamples.parquet")
+    for column, key in {
+        "accuracy": ("accuracy", ""),
+        "consistency": ("consistency", ""),
+        "roc_auc[b]": ("roc_auc", "b"),
+    }.items():
+        assert drawn[column].var() == pytest.approx(summary.variance[key])
