@@ -90,7 +90,7 @@ class Folder:
 
     def table(self, name):
         return pd.read_csv(
-            self.results / "tables" / f"{name}.csv", keep_default_na=False, float_precision="round_trip", na_values=""
+            self.results / "tables" / f"{name}.csv", keep_default_na=False, na_values=""
         )
 
     def stamps(self):
