@@ -6,7 +6,7 @@ dependencies:
   - jinja2=3.1.6
   - matplotlib-base=3.11.2
   - narwhals=2.27.1
-  - numpy=2.5.4
+  - numpy=2.4.6
   - pandas=3.0.6
   - pyarrow=25.0.0
   - pydantic=2.13.4

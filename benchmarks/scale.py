@@ -1,0 +1,68 @@
+"""How the study grows with rows, resamples, splits and models.
+
+python -m benchmarks.scale [rows] [resamples] [splits] [planning]
+"""
+
+import sys
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from benchmarks.timing import ROOT, run_study, scratch
+
+
+def rows() -> None:
+    """The twelve COMPAS models, on its rows drawn with replacement and blurred."""
+    dataset = yaml.safe_load((ROOT / "config.yaml").read_text())["datasets"]["compas"]
+    source = pd.read_csv(ROOT / dataset["path"]).query("race in ['African-American', 'Caucasian']")
+    for count in (100_000, 1_000_000):
+        with scratch() as folder:
+            table = source.sample(count, replace=True, random_state=0)
+            table["age"] += np.random.default_rng(0).random(count).round(3)
+            table.to_csv(folder / "rows.csv", index=False)
+            run = run_study(
+                {
+                    "datasets": {
+                        "large": dataset | {"path": str(folder / "rows.csv"), "test_size": 0.2}
+                    }
+                }
+            )
+        resampling = run.jobs.query("rule == 'bootstrap_shard'").working.sum()
+        print(
+            f"{count:,} rows: {run.seconds:.1f} s, largest job {run.jobs.megabytes.max():.0f} MB,"
+            f" resampling {resampling:.2f} CPU s"
+        )
+
+
+def beside_the_default(name: str, config: dict) -> None:
+    default, grown = run_study({}), run_study(config)
+    print(
+        f"{name}: {grown.seconds:.1f} s, {grown.seconds / default.seconds:.2f}× the default's "
+        f"{default.seconds:.1f} s; largest job {grown.jobs.megabytes.max():.0f} MB"
+    )
+    print("  CPU s:", grown.jobs.groupby("rule").working.sum().nlargest(5).round(1).to_dict())
+
+
+def resamples() -> None:
+    beside_the_default("100,000 resamples", {"bootstrap": {"resamples": 100_000}})
+
+
+def splits() -> None:
+    beside_the_default(
+        "50 splits", yaml.safe_load((ROOT / "examples/repeated_splits.yaml").read_text())
+    )
+
+
+def planning() -> None:
+    learners = [{"name": f"c{n}", "estimator": "logreg", "params": {"C": n + 1}} for n in range(84)]
+    run = run_study({"learners": learners}, "--dry-run")
+    print(
+        f"Planning {len(learners) * 12:,} combinations: {run.seconds:.1f} s, {run.megabytes:.0f} MB"
+    )
+
+
+if __name__ == "__main__":
+    known = {each.__name__: each for each in (rows, resamples, splits, planning)}
+    for name in sys.argv[1:] or known:
+        known[name]()

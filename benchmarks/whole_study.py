@@ -1,0 +1,114 @@
+"""The paper's study from empty results/, beside one script that does it with MetricFrame.
+
+The script's bootstrap is timed on one model of each dataset and scaled to all 24; its training
+is timed in full. It draws no figures.
+
+python -m benchmarks.whole_study
+"""
+
+import resource
+import subprocess
+import sys
+import time
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from fairlearn.metrics import true_positive_rate
+from fairlearn.postprocessing import ThresholdOptimizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import accuracy_score
+from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.preprocessing import StandardScaler
+
+from benchmarks.one_model import metric_frame
+from benchmarks.timing import ROOT, best_of, run_study
+from fairboot.pipeline.layout import OUTPUTS
+
+
+def script_decisions(
+    table: pd.DataFrame, label: pd.Series, sensitive: str, group: pd.Series, held: int
+) -> list[pd.DataFrame]:
+    train, test = train_test_split(table.index, test_size=held, stratify=label, random_state=0)
+    learners = [
+        LogisticRegression(C=np.inf, max_iter=5000),
+        GridSearchCV(
+            LogisticRegression(max_iter=5000), {"C": np.logspace(-4, 4, 10)}, scoring="neg_log_loss"
+        ),
+    ]
+    made = []
+    for model, dropped in product(learners, ([sensitive], [])):
+        dummies = pd.get_dummies(table.drop(columns=dropped))
+        scale = StandardScaler().fit(dummies.loc[train]).transform
+        fitting, testing = scale(dummies.loc[train]), scale(dummies.loc[test])
+        made.append(model.fit(fitting, label[train]).predict(testing))
+        for constraint in ("true_positive_rate_parity", "equalized_odds"):
+            fair = ThresholdOptimizer(
+                estimator=model, constraints=constraint, prefit=True, predict_method="predict"
+            )
+            fair.fit(fitting, label[train], sensitive_features=group[train])
+            made.append(fair.predict(testing, sensitive_features=group[test], random_state=0))
+    return [
+        pd.DataFrame({"label": label[test], "decision": each, "group": group[test]})
+        for each in made
+    ]
+
+
+def script_seconds() -> float:
+    began = time.perf_counter()
+    compas = pd.read_csv(ROOT / "resources/compas.csv").query(
+        "race in ['African-American', 'Caucasian']"
+    )
+    credit = pd.read_csv(ROOT / "resources/south_german_credit.csv")
+    datasets = [
+        script_decisions(compas.iloc[:, :8], compas.two_year_recid, "race", compas.race, 1150),
+        script_decisions(
+            credit.iloc[:, :20], (credit.credit_risk == "good") * 1, "age", credit.age <= 25, 400
+        ),
+    ]
+    training = time.perf_counter() - began
+    return training + sum(
+        len(models)
+        * best_of(
+            1, lambda first=models[0]: metric_frame(first, accuracy_score, true_positive_rate)
+        )
+        for models in datasets
+    )
+
+
+def child_seconds() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def import_seconds() -> float:
+    before = child_seconds()
+    steps = ", ".join(f"fairboot.steps.{rule}" for rule in OUTPUTS)
+    subprocess.run([sys.executable, "-c", f"import fairlearn.postprocessing, {steps}"], check=True)
+    return child_seconds() - before
+
+
+def main() -> None:
+    run_study({})  # fills the caches of bytecode and fonts
+    before = child_seconds()
+    runs = sorted((run_study({}) for _ in range(3)), key=lambda run: run.seconds)
+    # Jobs are forked from the warm process, which nothing waits for, so this counts neither.
+    snakemake, ours, script = (child_seconds() - before) / 3, runs[1], script_seconds()
+    print(
+        f"The study: {ours.seconds:.1f} s (median of 3). The script: {script:.0f} s,"
+        f" {script / ours.seconds:.0f}× as long."
+    )
+    print(
+        f"CPU seconds: imports {import_seconds() + ours.jobs.starting.sum():.1f}, Snakemake and"
+        f" launching {len(ours.jobs)} jobs {snakemake:.1f}, real work {ours.jobs.working.sum():.1f}"
+    )
+    print(ours.jobs.groupby("rule").working.sum().nlargest(5).round(1).to_string())
+    cold = run_study({}, warm=False)
+    print(f"With each job importing for itself: {cold.seconds:.0f} s.")
+    print(
+        f"Peak memory of a job: {ours.jobs.megabytes.max():.0f} MB, or"
+        f" {cold.jobs.megabytes.max():.0f} MB on its own."
+    )
+
+
+if __name__ == "__main__":
+    main()
