@@ -107,6 +107,9 @@ PLANS = [
     {"rate": 0.4, "gap": 0.2, "tolerance": 0.1, "power": 0.9},
     {"rate": 0.4, "gap": 0.0, "tolerance": 0.1},
     {"rate": 0.1, "gap": 0.04, "tolerance": 0.1, "prevalence": 0.5},
+    {"rate": 0.1, "gap": -0.1, "prevalence": 0.2, "groups": {"a": 0.9, "b": 0.1}},
+    {"rate": 0.02, "gap": 0.0, "tolerance": 0.1},
+    {"rate": 0.5, "gap": 0.4, "prevalence": 0.1, "groups": {"a": 0.9, "b": 0.1}},
 ]
 
 

@@ -9,6 +9,7 @@ import pytest
 
 import fairboot
 from fairboot import InputError
+from fairboot.stats import intervals
 from tests.support import COMPAS, people
 
 COMPAS_AUDIT = [
@@ -148,7 +149,7 @@ def test_a_zero_reference_rate_gives_no_ratio(cli, tmp_path):
         "json",
     )[1]
     (gap,) = json.loads(out)["gaps"]
-    assert (gap["ratio"], gap["ratio_low"], gap["ratio_verdict"], gap["verdict"]) == (
+    assert (gap["ratio"], gap["ratio_low"], gap["impact_verdict"], gap["verdict"]) == (
         None,
         None,
         "undefined",
@@ -286,3 +287,63 @@ def test_importing_the_package_loads_nothing_heavy():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     assert not {"sklearn", "snakemake", "matplotlib", "scipy.stats"} & set(loaded)
+
+
+def hiring(**rates):
+    """Groups of 10,000 with these selection rates; the first is the reference."""
+    hired = np.concatenate([np.arange(10_000) < rate * 10_000 for rate in rates.values()])
+    return pd.DataFrame({"group": np.repeat(list(rates), 10_000), "decision": hired})
+
+
+def test_the_four_fifths_rule_is_about_the_favorable_decision():
+    found = audit(hiring(men=0.9, women=0.95), label=None, favorable=False)
+    gap = found.gaps.iloc[0]
+    assert (gap.ratio, gap.impact_ratio) == pytest.approx((0.95 / 0.9, 0.5))
+    assert (gap.verdict, gap.impact_verdict) == (
+        "within",
+        "exceeds",
+    ) and "harms women." in found.failures()[0]
+
+
+@pytest.mark.parametrize("rates", [{"a": 0.5, "high": 0.57, "low": 0.43}, {"a": 0, "b": 0.05}])
+def test_the_gate_fails_on_groups_far_apart_whichever_is_the_reference(rates):
+    found = audit(hiring(**rates), label=None)
+    assert "exceeds" not in {*found.gaps.verdict, *found.gaps.impact_verdict}
+    assert f"harms {min(rates, key=rates.get)}" in found.failures()[-1]
+
+
+def test_the_rows_that_would_settle_an_impact_ratio_do_so():
+    gap = audit(hiring(a=0.05, b=0.045), label=None).gaps.iloc[0]
+    sizes, rng = (
+        10_000 + np.array([gap.impact_more_reference_rows, gap.impact_more_rows]),
+        np.random.default_rng(0),
+    )
+    reference, own = (
+        intervals.proportion(rng.binomial(int(n), p, 5000) / n, n, 0.05, intervals.PAIR_TRIM)
+        for n, p in zip(sizes, (0.05, 0.045), strict=True)
+    )
+    _, low, high = intervals.ratio(own, reference)
+    assert np.mean((low >= 0.8) & (high <= 1.25)) == pytest.approx(0.8, abs=0.03)
+
+
+def test_refusing_a_whole_group_does_not_pass_for_fairness():
+    frame = people(3000, groups="abc").assign(new=lambda f: f.decision * (f.group != "b"))
+    found = audit(frame, decision="new", versus="decision", metric="precision").comparisons
+    assert row(found, metric="precision_difference").verdict == "undefined"
+
+
+@pytest.mark.parametrize(
+    ("decisions", "options", "said"),
+    [
+        (["Y", ""], {}, "only 'Y' and blanks"),
+        (["High", "Low", "None"], {"positive": "High"}, "holds 3"),
+        ([0, 1], {"weight": np.ones(300)}, "column's name"),
+    ],
+)
+def test_decisions_that_could_mean_two_things_are_refused(decisions, options, said):
+    with pytest.raises(InputError, match=said):
+        audit(people().assign(decision=np.resize(decisions, 300)), label=None, **options)
+
+
+def test_decisions_coded_against_the_label_are_warned_of():
+    assert "worse than chance" in audit(people(), decision_positive=0).warnings[0]

@@ -91,3 +91,9 @@ def test_init_writes_a_study_and_overwrites_nothing(cli, tmp_path):
     assert load_study(ROOT, [config], read_config(config))[1] == config.parent
     config.write_text("seed: 1")
     assert cli("init", config.parent)[0] == 2 and config.read_text() == "seed: 1"
+
+
+def test_the_reference_page_matches_the_schema():
+    from scripts.config_reference import PAGE, page
+
+    assert PAGE.read_text("utf-8") == page(), "run: python scripts/config_reference.py"

@@ -230,3 +230,26 @@ def test_a_huge_file_is_refused_unread(tmp_path):
 
     with pytest.raises(InputError, match="20 GiB"):
         load(tmp_path, sparse, SPECS["decisions"])
+
+
+def test_stray_quotation_marks_do_not_swallow_rows(tmp_path):
+    notes = ["note", '"', "", '"', *[""] * 117]
+    write = text("\n".join(f"{line},{note}" for line, note in zip(LINES, notes, strict=True)))
+    with pytest.raises(InputError, match="line 2: a quotation mark"):
+        load(tmp_path, write, SPECS["decisions"])
+    assert len(load(tmp_path, saved(CLEAN.assign(note="two\nlines")), SPECS["decisions"])) == 120
+
+
+def test_a_point_beside_decimal_commas_is_not_taken_for_a_decimal_mark(tmp_path):
+    frame = CLEAN.assign(w=["1.250", "900"] * 60)
+    assert (
+        load(tmp_path, saved(frame, sep=";", decimal=","), SPECS["decisions"], weight="w").weight[0]
+        == 1250
+    )
+    with pytest.raises(InputError, match="--decimal"):
+        load(tmp_path, saved(frame, sep="\t", decimal=","), SPECS["decisions"], weight="w")
+
+
+def test_rs_row_numbers_are_recognised(tmp_path):
+    write = text(CLEAN.set_axis(range(1, 121)).to_csv(sep=" ", index_label=False))
+    assert content(load(tmp_path, write, SPECS["decisions"])) == expected("decisions")

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator
 
@@ -25,7 +26,7 @@ from fairboot.stats.measures import MEASURES, applicable, group_criteria
 from fairboot.stats.metrics import ALIASES, CRITERIA, RATES
 from fairboot.stats.outcomes import Record, Tables
 from fairboot.stats.resample import resample_counts
-from fairboot.stats.verdicts import EXCEEDS, WITHIN, Standard
+from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, WITHIN, Standard
 
 
 class AuditSettings(StandardSpec):
@@ -66,8 +67,13 @@ class Audit:
 
     @cached_property
     def measures(self) -> list[str]:
-        wanted = [name for name in self.settings.metric or [] if name in MEASURES]
-        return applicable(wanted, self.dataset.label is not None, trained=False)
+        wanted = [
+            name if name in MEASURES else f"{name}_difference"
+            for name in self.settings.metric or []
+        ]
+        return applicable(
+            list(dict.fromkeys(wanted)), self.dataset.label is not None, trained=False
+        )
 
     @cached_property
     def lead_rates(self) -> list[str]:
@@ -147,31 +153,45 @@ class Audit:
     summary = cached_property(lambda self: self.table("summary"))
     ftest = cached_property(lambda self: self.table("ftest"))
 
+    def judgements(self) -> list[Record]:
+        """Every verdict on the chosen metrics: each gap's, impact ratio's and spread's."""
+        chosen, found = self.settings.metric, []
+        impact = not chosen or {"selection_rate", "disparate_impact"} & set(chosen)
+        groups = {each.name: len(each.groups) for each in self.dataset.attributes}
+        for kind in ("gaps", "spreads"):
+            for row in self.inferred[kind]:
+                if row["metric"] not in RATES:
+                    continue
+                # Two groups' spread is their gap again, but a reference rate of 0 has no ratio.
+                repeats = kind == "spreads" and groups[row["attribute"]] == 2
+                if (not chosen or row["metric"] in chosen) and not repeats:
+                    found.append(row | {"kind": kind})
+                if impact and row["impact_verdict"] and not (repeats and row["impact_ratio"] > 0):
+                    own = {
+                        k.removeprefix("impact_"): v
+                        for k, v in row.items()
+                        if k.startswith("impact_")
+                    }
+                    found.append(row | own | {"kind": f"impact {kind}"})
+        for row in self.inferred["fairness"]:
+            if row["metric"] in CRITERIA and row["metric"] in set(chosen or []) - {
+                "disparate_impact"
+            }:
+                said = (
+                    f"The {CRITERIA[row['metric']].title} is {row['estimate']:.3f}:"
+                    f" {row['verdict']}."
+                )
+                found.append(row | {"kind": "criteria", "sentence": said.replace("nan:", "")})
+        return found
+
     def failures(self, fail_on: str = EXCEEDS) -> list[str]:
         """Why a gate fails, if it does. `inconclusive` passes only what is shown to be within."""
-        chosen = self.settings.metric
-        judged = [
-            (gap[verdict], f"{gap['attribute']}: {gap[sentence]}")
-            for gap in self.inferred["gaps"]
-            if not chosen or gap["metric"] in chosen
-            for verdict, sentence in (("verdict", "sentence"), ("ratio_verdict", "ratio_sentence"))
-            if gap[verdict] is not None
-        ]
-        judged += [
-            (
-                row["verdict"],
-                (
-                    f"{row['attribute']}: The verdict on {CRITERIA[row['metric']].title} is:"
-                    f" {row['verdict']}."
-                ),
-            )
-            for row in self.inferred["fairness"]
-            if row["metric"] in (chosen or []) and row["metric"] in CRITERIA
-        ]
+        if fail_on not in (EXCEEDS, INCONCLUSIVE):
+            raise InputError(f"{fail_on!r} is no gate. {suggest(fail_on, [EXCEEDS, INCONCLUSIVE])}")
         return [
-            why
-            for found, why in judged
-            if (found == EXCEEDS if fail_on == EXCEEDS else found != WITHIN)
+            f"{each['attribute']}: {each['sentence']}"
+            for each in self.judgements()
+            if each["verdict"] == EXCEEDS or (fail_on == INCONCLUSIVE and each["verdict"] != WITHIN)
         ]
 
     def report(self, path: str | os.PathLike, command: str | None = None) -> None:
@@ -224,7 +244,9 @@ def _sensitive(
                 raise InputError(
                     f"{option} names {name!r}, which is not a group. {suggest(name, names)}"
                 )
-            sensitive.setdefault(match, {})[option] = list(value) if option == "cuts" else value
+            sensitive.setdefault(match, {})[option] = (
+                np.ravel(value).tolist() if option == "cuts" else value
+            )
     return sensitive
 
 
@@ -261,6 +283,24 @@ def audit(
     Raises `InputError` for bad input. Rows that are left out are counted in `Audit.dropped`.
     """
     checked = validate(AuditSettings, settings)
+    named = {
+        "label": label,
+        "decision": decision,
+        "group": group,
+        "score": score,
+        "versus": versus,
+        "weight": weight,
+        "cluster": cluster,
+    }
+    for option, value in named.items():
+        if any(
+            isinstance(each, pd.Series | pd.DataFrame | np.ndarray) for each in as_list(value) or []
+        ):
+            raise InputError(
+                f"`{option}` takes a column's name, not its values. Add the column to the frame."
+            )
+    if cuts is not None and not isinstance(cuts, Mapping):
+        raise InputError("Give `cuts` as {column: [cut points]}.")
     if (decision is None) == (threshold is None) or (decision is None and score is None):
         raise InputError(
             "Give either a decision column (--decision), or a score and a threshold (--score,"
@@ -277,7 +317,9 @@ def audit(
         str(model): {"column": decision, "positive": coded, "score": score, "threshold": threshold}
     }
     decisions |= {
-        str(name): {"column": name, "positive": coded} for name in as_list(versus) if name != model
+        str(name): {"column": name, "positive": coded}
+        for name in as_list(versus) or []
+        if name != model
     }
     described = {
         "label": None if label is None else {"column": label, "positive": positive},

@@ -1,6 +1,6 @@
 """How many rows an audit needs, worked out before any data exist."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -68,34 +68,52 @@ def plan(
     others = np.arange(len(shares)) != reference
     base, true = np.full(len(shares), rate), np.full(len(shares), rate + (gap or 0))
 
-    def sizes(total: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def groups_at(total: np.ndarray) -> tuple[sizing.Group, sizing.Group]:
         size = np.ceil(total * shares.to_numpy()) * prevalence / design_effect
-        return size, np.full(len(size), size[reference])
+        return sizing.Group(true, size), sizing.Group(base, np.full(len(size), size[reference]))
 
     def chance(total: np.ndarray) -> np.ndarray:
-        size, reference_size = sizes(total)
-        return sizing.power(true, size, base, reference_size, tolerance, alpha)
+        return sizing.power(*groups_at(total), alpha, tolerance)
+
+    def checked_chance(total: np.ndarray) -> np.ndarray:
+        """Simulated for the smallest groups, which decide the plan."""
+        counts = np.ceil(np.ceil(total * shares.to_numpy()) / design_effect).astype(int)
+        hardest = counts[others].min()
+        found = sizing.simulated_power(
+            (true[0], rate), (hardest, counts[reference]), prevalence, alpha, tolerance
+        )
+        return np.where(counts == hardest, found, np.maximum(chance(total), found))
 
     def half_width(total: np.ndarray) -> np.ndarray:
-        size, reference_size = sizes(total)
-        _, low, high = intervals.gap(true, size, base, reference_size, alpha)
+        one, other = groups_at(total)
+        _, low, high = intervals.gap(*one, *other, alpha)
         return (high - low) / 2
 
-    def enough(total: np.ndarray) -> np.ndarray:
-        met = chance(total) >= power if margin is None else half_width(total) <= margin
-        return np.asarray(met[others].all())
-
-    total = np.array(rows or sizing.smallest(enough, np.array(2.0), np.array(1e10), steps=30))
-    if np.isnan(total):
-        raise InputError(
-            "No number of rows is enough: the gap lies at the tolerance, or the margin is too "
-            "small. Move the gap away from the tolerance, or widen the margin."
+    def least_total(
+        met: Callable[[np.ndarray], np.ndarray], low: float, high: float, steps: int
+    ) -> np.ndarray:
+        found = sizing.smallest(
+            lambda total: np.asarray(met(total)[others].all()), np.array(low), np.array(high), steps
         )
-    size, reference_size = sizes(total)
+        if np.isnan(found):
+            raise InputError(
+                "No number of rows is enough: the gap lies at the tolerance, or the margin is too "
+                "small. Move the gap away from the tolerance, or widen the margin."
+            )
+        return found
+
+    if margin is not None:
+        total = least_total(lambda total: half_width(total) <= margin, 2, 1e10, 30)
+    elif gap is not None:
+        rough = float(least_total(lambda total: chance(total) >= power, 2, 1e10, 30))
+        total = least_total(lambda total: checked_chance(total) >= power, rough / 3, rough * 3, 11)
+    else:
+        total = np.array(rows)
+    one, other = groups_at(total)
     by_gap = {
-        "power": chance(total) if gap is not None else np.nan,
+        "power": checked_chance(total) if gap is not None else np.nan,
         "margin": half_width(total),
-        "detectable_gap": sizing.detectable_gap(size, base, reference_size, alpha, power),
+        "detectable_gap": sizing.detectable_gap(one.size, other, alpha, power, tolerance),
     }
     needed = np.ceil(total * shares.to_numpy())
     return pd.DataFrame(

@@ -151,6 +151,10 @@ def _output(result: Audit, form: str, table: str | None) -> str:
         return f"{result}\n"
     name = table or "gaps"
     records = (result.inferred if name in result.inferred else result.resampled)[name]
+    if not records:
+        raise InputError(
+            f"The table {name!r} needs {'--versus' if name == 'comparisons' else '--label'}."
+        )
     if form != "json":
         return csv_text(records)
     names = [

@@ -1,8 +1,10 @@
 """The `fairboot` command. Exit status: 0 done, 1 a gate failed, 2 bad input."""
 
 import argparse
+import io
 import os
 import sys
+import traceback
 from importlib import import_module
 
 from fairboot import __version__
@@ -30,6 +32,8 @@ def main(argv: list[str] | None = None) -> int:
             command = import_module(f"fairboot.cli.{name}")
             command.configure(subparser)
     arguments = parser.parse_args(words, argparse.Namespace(words=words))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal lacks is spelt out
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(command.main(arguments))
     except InputError as error:
@@ -40,3 +44,6 @@ def main(argv: list[str] | None = None) -> int:
         return 141
     except KeyboardInterrupt:
         return 130
+    except Exception:  # Python's own status, 1, would read as a failed gate
+        traceback.print_exc()
+        return 70

@@ -111,6 +111,10 @@ class Decision(Section):
     def _one_source(self) -> Self:
         if (self.column is None) == (self.threshold is None) or not (self.column or self.score):
             raise ValueError("give either a decision column, or a score and a threshold.")
+        if self.positive and self.column is None:
+            raise ValueError(
+                "scores at or above the threshold are the positive decisions; remove `positive`."
+            )
         return self
 
 

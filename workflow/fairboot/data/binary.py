@@ -34,11 +34,11 @@ def _values(table: Table, name: str) -> Categories:
 
 
 def _present(keys: list[str], positive: list | None, like: Coding) -> list[str]:
-    """The real values. "None" means missing, unless it is the other half of a pair of words."""
+    """The real values. Among other words, "None" and "-" are words too, not missing values."""
     named = {*map(key, positive or []), *like}
     real = [each for each in keys if each not in NO_VALUE or each in named]
-    if len(real) == 1 and truth(real[0]) is None and not like:
-        return real + [each for each in keys if each in ("none", "-") and each not in real]
+    if any(truth(each) is None and not each.isdigit() for each in real):
+        return [each for each in keys if each in real or each in ("none", "-")]
     return real
 
 
@@ -101,6 +101,16 @@ def binary(
                     f"no row has the positive value {each!r}. {suggest(each, shown)}", name
                 )
         coding = {each: values.keys.index(each) in chosen for each in keys}
+        if len(keys) > 2:
+            negative = [each for each in shown if not coding[each.casefold()]]
+            table.note(f"In {name!r}, these count as negative: {negative[:12]}.")
+    if len(keys) == 1 and values.codes.min() < 0 and not table.reading.missing_values:
+        raise table.error(
+            f"it holds only {shown[0]!r} and blanks. If a blank is the other value, fill it in; if "
+            "it means missing, name '' in `missing_values` (--missing-value '').",
+            name,
+            values.codes < 0,
+        )
     meanings = [coding.get(each) if each in keys else None for each in values.keys]
     if meanings == [False, True] and values.codes.min() >= 0:
         return Binary(values.codes == 1, np.zeros(len(values.codes), bool), coding)

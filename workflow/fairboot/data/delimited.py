@@ -87,6 +87,13 @@ def _find_header(
     return max(candidates, key=merit)
 
 
+def _hides_rows(record: list[str], separator: str, width: int) -> bool:
+    """Whether a record of several lines is really rows, run together by stray quotation marks."""
+    return all(
+        line.count(separator) == width - 1 for line in separator.join(record).split("\n") if line
+    )
+
+
 def _regular_rows(
     body: bytes, separator: str, width: int, source: str, first: int
 ) -> Iterator[list]:
@@ -102,6 +109,12 @@ def _regular_rows(
                     "Mend or remove the line, quote values that hold the separator, or name "
                     "another `separator` (--separator)."
                 )
+            if (
+                width > 1
+                and records.line_num > line - first + 1
+                and _hides_rows(record, separator, width)
+            ):
+                raise csv.Error("it runs on over whole rows")
             yield [line, *record[:width]]
             line = first + records.line_num
     except csv.Error as error:
@@ -162,6 +175,14 @@ def read_delimited(
     )
     while len(fields) > 1 and not fields[-1].strip():
         fields.pop()
+    below: list[list[str]] = [
+        next(_records([line.decode()], separator, strict=False), [])
+        for line in lines[at + 1 : at + 4]
+    ]
+    if [(len(each), each[:1]) for each in below] == [(len(fields) + 1, [n]) for n in "123"] and any(
+        each[-1] for each in below
+    ):
+        fields.insert(0, "")  # R's write.table has no heading for its row numbers
     header = column_names(fields)
     picked = [n for n, name in enumerate(header) if all_columns or is_needed(name, wanted)]
     body = data[sum(map(len, lines[: at + 1])) :]

@@ -52,6 +52,10 @@ def read_table(
 ) -> Table:
     """Read the `wanted` columns, or all; the header is the first line that names the wanted."""
     source = source or str(path)
+    if path.is_dir():
+        raise InputError(
+            f"{source} is a folder. Name one file; if the table is in parts, join them first."
+        )
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise _too_large(source)

@@ -36,7 +36,7 @@ def select(table: Table, column: str, selection: Selection) -> Categories:
     picked = [_index(table, column, found, value) for value in selection.values]
     inside = " or ".join(name for at, name in enumerate(found.names) if at in picked)
     rest = [name for at, name in enumerate(found.names) if at not in picked]
-    _note_doubtful_names(table, column, found)
+    note_doubtful_names(table, column, found)
     codes = np.where(found.codes < 0, -1, np.isin(found.codes, picked))
     return Categories(codes, [rest[0] if len(rest) == 1 else f"not {inside}", inside])
 
@@ -53,7 +53,7 @@ def _index(table: Table, column: str, found: Categories, value: object) -> int:
     return at
 
 
-def _note_doubtful_names(table: Table, column: str, found: Categories) -> None:
+def note_doubtful_names(table: Table, column: str, found: Categories) -> None:
     for name in found.names:
         if name.casefold() in NO_VALUE:
             table.note(
@@ -83,7 +83,7 @@ def _by_value(table: Table, column: str) -> Categories:
         _refuse_many(table, column, seen)
     found = categories(table, column)
     _refuse_many(table, column, len(found.names))
-    _note_doubtful_names(table, column, found)
+    note_doubtful_names(table, column, found)
     if len(found.names) > MANY_VALUES and all(n.replace(".", "").isdigit() for n in found.names):
         table.note(
             f"Each of the {len(found.names)} numbers in {column!r} is a group; `cuts` (--cut) makes"

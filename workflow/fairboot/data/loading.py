@@ -16,6 +16,9 @@ from fairboot.data.files import read_table
 from fairboot.data.numbers import numbers
 from fairboot.data.table import Table, fold
 
+FEW_CLUSTERS = 20
+SAMPLE = 100_000  # rows that are enough for a warning
+
 
 def named_columns(spec: TableSpec) -> list[str]:
     aliases = {fold(name): how.column for name, how in spec.sensitive.items() if how.column}
@@ -138,7 +141,9 @@ def _clusters(table: Table, column: str, sieve: _Sieve) -> np.ndarray:
     ):
         codes = values.to_numpy()
     else:  # ids may well differ in letter case alone
-        codes = categories(table, column, fold_case=False).codes
+        found = categories(table, column, fold_case=False)
+        groups.note_doubtful_names(table, column, found)
+        codes = found.codes
         sieve.missing(codes < 0, column)
     return codes
 
@@ -184,7 +189,10 @@ def load(table: Table, spec: TableSpec) -> Dataset:
     return dataset if spec.decisions else _with_features(table.take(sieve.kept), spec, dataset)
 
 
-FEW_CLUSTERS = 20
+def _worse_than_chance(label: np.ndarray, decision: np.ndarray) -> bool:
+    """Whether the two are negatively correlated, by over three standard errors."""
+    together = np.mean(label & decision) - label.mean() * decision.mean()
+    return bool(together * len(label) ** 0.5 < -3 * label.std() * decision.std() - 1e-9)
 
 
 def _warn_of_doubts(table: Table, spec: TableSpec, dataset: Dataset) -> None:
@@ -194,6 +202,22 @@ def _warn_of_doubts(table: Table, spec: TableSpec, dataset: Dataset) -> None:
                 f"{name!r} gives every row the same decision, so its gaps say nothing. Check its"
                 " coding or threshold."
             )
+        if dataset.label is not None and _worse_than_chance(
+            dataset.label[:SAMPLE], decision[:SAMPLE]
+        ):
+            table.note(
+                f"{name!r} is clearly worse than chance. Check that it and the label mean the same"
+                " by positive."
+            )
+    if (
+        dataset.weight is not None
+        and dataset.weight.max() > 1
+        and not (dataset.weight[:SAMPLE] % 1).any()
+    ):
+        table.note(
+            f"{spec.weight!r} is read as sampling weights, not as counts of people: "
+            "if a row stands for several who were each observed, repeat it instead."
+        )
     if dataset.cluster is not None and (count := dataset.cluster.max() + 1) < FEW_CLUSTERS:
         table.note(
             f"{spec.cluster!r} has only {count} cluster(s): too few for resampled variances to be"

@@ -66,15 +66,22 @@ def _decimal_mark(table: Table, name: str, text: pd.Series) -> str:
         )
     if table.reading.decimal or not (fits["."].all() and fits[","].all()):
         return mark
-    doubtful = text.str.contains("[.,]" if table.decimal_comma_likely else ",").to_numpy(bool)
-    if doubtful.any() and (mark := _mark_elsewhere(table) or "") == "":
-        raise table.error(
-            f"{text[doubtful].iloc[0]!r} may have a decimal mark or a thousands mark. "
-            "Name the decimal mark as `decimal` (--decimal).",
-            name,
-            doubtful,
-        )
-    return mark
+    marked = text.str.contains("[.,]").to_numpy(bool)
+    if not marked.any():
+        return mark
+    elsewhere, has_comma = _mark_elsewhere(table), text.str.contains(",").any()
+    usual = "," if table.decimal_comma_likely else "."
+    # A point in a comma-separated file is taken at its word; anything else needs corroboration.
+    if elsewhere == usual or (usual == "." and not has_comma and elsewhere is None):
+        return usual
+    if elsewhere is not None and (elsewhere == ",") == has_comma:
+        return elsewhere
+    raise table.error(
+        f"{text[marked].iloc[0]!r} may have a decimal mark or a thousands mark. "
+        "Name the decimal mark as `decimal` (--decimal).",
+        name,
+        marked,
+    )
 
 
 def numbers(table: Table, name: str) -> np.ndarray:

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegressionCV
 from sklearn.model_selection import GridSearchCV
 
 from fairboot.data.splitting import folds
+from fairboot.models.presets import PRESETS
 from fairboot.models.task import Prediction, Training
 from fairboot.seeds import Key, generator, integer_seed
 
@@ -46,20 +47,26 @@ def _weights(weight: np.ndarray | None) -> dict[str, np.ndarray]:
     return {} if weight is None else {"sample_weight": weight / weight.mean()}
 
 
-def _best_penalty(model: Any, strengths: list[float], training: Training, splits: list) -> float:
-    """What GridSearchCV finds for C by log loss, several times sooner by warm starts."""
-    losses = np.zeros(len(strengths))
-    for inside, outside in splits:
-        fitted, held = training.take(inside), training.take(outside)
-        path = clone(model).set_params(warm_start=True)
-        for at, strength in enumerate(strengths):
-            path.C = strength
-            path.fit(fitted.features, fitted.label, **_weights(fitted.weight))
-            margin = (held.features @ path.coef_[0] + path.intercept_[0]) * np.where(
-                held.label, 1, -1
-            )
-            losses[at] += np.average(np.logaddexp(0, -margin), weights=held.weight)
-    return strengths[int(losses.argmin())]
+def _log_likelihood(
+    model: Any, features: np.ndarray, label: np.ndarray, sample_weight: Any = None
+) -> float:
+    margin = (features @ np.ravel(model.coef_) + model.intercept_) * np.where(label, 1, -1)
+    return -float(np.average(np.logaddexp(0, -margin), weights=sample_weight))
+
+
+def _best_penalty(strengths: list[float], training: Training, splits: list) -> float:
+    """What GridSearchCV finds for `logreg_l2`, several times sooner."""
+    search = LogisticRegressionCV(
+        Cs=strengths,
+        l1_ratios=[0],
+        cv=splits,
+        scoring=_log_likelihood,
+        solver="newton-cholesky",
+        use_legacy_attributes=False,
+    )
+    return float(
+        search.fit(training.features, training.label.astype(int), **_weights(training.weight)).C_
+    )
 
 
 @dataclass(frozen=True)
@@ -90,12 +97,12 @@ class Learner:
         if not self.search:
             return model
         splits = self._folds(training, "search")
-        if (
-            type(model) is LogisticRegression
-            and list(self.search) == ["C"]
-            and self.scoring == "neg_log_loss"
+        preset = PRESETS["logreg_l2"]
+        if all(
+            getattr(self, key) == getattr(preset, key)
+            for key in ("estimator", "params", "search", "scoring")
         ):
-            return model.set_params(C=_best_penalty(model, self.search["C"], training, splits))
+            return model.set_params(C=_best_penalty(self.search["C"], training, splits))
         search = GridSearchCV(
             model, self.search, scoring=self.scoring, cv=splits, refit=False, error_score="raise"
         )

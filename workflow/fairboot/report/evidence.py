@@ -40,6 +40,15 @@ def _worst_first(records: list[Record], verdict: str = "verdict") -> list[Record
     return sorted(records, key=lambda each: WORST_FIRST.index(each[verdict]))
 
 
+def _rows_to_settle(gap: Record, prefix: str = "") -> str:
+    own, reference = gap[f"{prefix}more_rows"], gap[f"{prefix}more_reference_rows"]
+    if gap[f"{prefix}verdict"] != INCONCLUSIVE:
+        return ""
+    return (
+        "Too near the limit" if is_missing(own) else f"{rough(own)} + {rough(reference)} more rows"
+    )
+
+
 def overview(results: Results) -> Grid | None:
     mark_unbeaten(results.tables["fairness"])
     records = []
@@ -116,11 +125,7 @@ def gaps(results: Results, lead: bool) -> Grid | None:
         if is_missing(gap["estimate"]):
             return gap["sentence"].partition("because ")[2]
         remarks = [f"Real; harms {gap['harmed']}." if gap["harmed"] else "Real."] * gap["real"]
-        if gap["verdict"] == INCONCLUSIVE:
-            feasible = not is_missing(gap["more_rows"])
-            wanted = f"{rough(gap['more_rows'])} + {rough(gap['more_reference_rows'])}"
-            remarks.append(f"{wanted} more rows" if feasible else "Too near the tolerance")
-        return " ".join(remarks)
+        return " ".join([*remarks, _rows_to_settle(gap)]).strip()
 
     columns = [
         *_context(results, "metric", "group", "reference"),
@@ -141,17 +146,21 @@ def gaps(results: Results, lead: bool) -> Grid | None:
 
 def impact_ratios(results: Results) -> Grid | None:
     records = _worst_first(
-        [each for each in results.tables["gaps"] if each["ratio_verdict"]], "ratio_verdict"
+        [each for each in results.tables["gaps"] if each["impact_verdict"]], "impact_verdict"
     )
     columns = [
         *_context(results, "group", "reference"),
-        Column("Impact ratio", partial(with_limits, show=number, key="ratio"), "ratio"),
-        _field("Verdict", "ratio_verdict", kind="verdict"),
+        Column(
+            "Impact ratio", partial(with_limits, show=number, key="impact_ratio"), "impact_ratio"
+        ),
+        _field("Verdict", "impact_verdict", kind="verdict"),
+        Column("Rows to settle it", lambda each: _rows_to_settle(each, "impact_"), kind="text"),
     ]
     floor = results.config["ratio_tolerance"]
     return grid(
         "impact",
-        f"Each group's selection rate ÷ its reference's, against {floor:.2f} to {1 / floor:.2f}.",
+        "How often each group gets the favorable decision ÷ how often its reference does, against"
+        f" {floor:.2f} to {1 / floor:.2f}.",
         columns,
         records,
     )

@@ -49,7 +49,7 @@ def _real(results: Results, gaps: list[Record]) -> Passage:
         + "."
     ]
     others = sum(gap["verdict"] == EXCEEDS for gap in results.on_lead_rates("gaps", lead=False))
-    impacts = [gap["ratio_verdict"] for gap in results.tables["gaps"] if gap["ratio_verdict"]]
+    impacts = [gap["impact_verdict"] for gap in results.tables["gaps"] if gap["impact_verdict"]]
     paragraphs.append(
         f"Impact ratios shown to be outside the {results.config['ratio_tolerance']:g} rule:"
         f" {impacts.count(EXCEEDS)} of {len(impacts)}."

@@ -35,11 +35,13 @@ def signed(value: float | None) -> str:
 
 def with_limits(record: Record, show: Callable[[float], str], key: str = "estimate") -> str:
     """A value and its interval, such as "+4.0 [+1.2, +6.9]"."""
-    if is_missing(record[key]) or is_missing(
-        record[low := "ratio_low" if "ratio_low" in record and key == "ratio" else "low"]
-    ):
-        return show(record[key])
-    return f"{show(record[key])} [{show(record[low])}, {show(record[low.replace('low', 'high')])}]"
+    prefix = "impact_" if key == "impact_ratio" else ""
+    value, low, high = record[key], record[f"{prefix}low"], record[f"{prefix}high"]
+    return (
+        show(value)
+        if is_missing(value) or is_missing(low)
+        else f"{show(value)} [{show(low)}, {show(high)}]"
+    )
 
 
 def rough(count: float) -> str:

@@ -1,14 +1,15 @@
 """An audit as a short text for a person to read."""
 
 import textwrap
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from tabulate import tabulate
 
-from fairboot.report.formats import is_missing, number, percent, rows_to_settle, signed, with_limits
+from fairboot.report.formats import number, percent, rows_to_settle, signed, with_limits
 from fairboot.stats.metrics import CRITERIA, RATES
 from fairboot.stats.outcomes import Record
-from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, WORST_FIRST
+from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, WITHIN, WORST_FIRST
 
 if TYPE_CHECKING:
     from fairboot.auditing import Audit
@@ -23,15 +24,22 @@ def _table(rows: list[list[str]], headers: list[str]) -> str:
     return tabulate(rows, headers, disable_numparse=True, colalign=align, preserve_whitespace=True)
 
 
-def _rates_table(groups: list[Record], gaps: list[Record], metrics: list[str]) -> str:
-    by_place = {(gap["metric"], gap["group"]): gap for gap in gaps}
-    rank = {group["group"]: -1 for group in groups} | {
-        gap["group"]: len(WORST_FIRST) for gap in gaps
-    }
-    for each in gaps:
-        rank[each["group"]] = min(rank[each["group"]], WORST_FIRST.index(each["verdict"]))
-    shown = sorted(rank, key=rank.__getitem__)[:MOST_GROUPS]
-    rows = []
+def _shown_groups(groups: list[Record], judged: list[Record]) -> list[str]:
+    """The reference, then the groups with the worst verdicts."""
+    worst: dict[str, int] = {}
+    for each in (each for each in judged if "group" in each):
+        worst[each["group"]] = min(
+            worst.get(each["group"], len(WORST_FIRST)), WORST_FIRST.index(each["verdict"])
+        )
+    return sorted(
+        dict.fromkeys(each["group"] for each in groups), key=lambda name: worst.get(name, -1)
+    )[:MOST_GROUPS]
+
+
+def _rates_table(
+    groups: list[Record], gaps: list[Record], metrics: list[str], shown: list[str]
+) -> str:
+    by_place, rows = {(gap["metric"], gap["group"]): gap for gap in gaps}, []
     for metric in metrics:
         rows.append([RATES[metric].title, "", "", "", ""])
         for row in (each for each in groups if each["metric"] == metric and each["group"] in shown):
@@ -40,39 +48,47 @@ def _rates_table(groups: list[Record], gaps: list[Record], metrics: list[str]) -
             rows.append(
                 [f"  {row['group']}", f"{row['n']:,}", percent(row["estimate"], 2), *compared]
             )
-    text = _table(rows, [groups[0]["attribute"], "n", "%", "gap, points", "verdict"])
-    if hidden := len(rank) - len(shown):
-        text += f"\n… and {hidden} more groups, none with a worse verdict."
-    ratios = [
+    hidden = len({each["group"] for each in groups}) - len(shown)
+    more = f"\n… and {hidden} more groups; --format csv lists them." * bool(hidden)
+    return _table(rows, [groups[0]["attribute"], "n", "%", "gap, points", "verdict"]) + more
+
+
+def _impact_table(judged: list[Record], shown: list[str], adverse: bool) -> str:
+    rows = [
         [
-            f"  {gap['group']}",
-            with_limits(gap, number, "ratio"),
-            gap["ratio_verdict"],
+            f"  {each.get('group', 'lowest ÷ highest')}",
+            with_limits(each, number, "impact_ratio"),
+            each["verdict"],
         ]
-        for gap in gaps
-        if gap["ratio_verdict"] and gap["group"] in shown and gap["metric"] in metrics
+        for each in judged
+        if each["kind"].startswith("impact") and each.get("group", shown[0]) in shown
     ]
-    return text + (
-        "\n\n" + _table(ratios, ["impact ratio", "to the reference", "verdict"]) if ratios else ""
-    )
+    title = "impact ratio" + " (of negative decisions)" * adverse
+    return _table(rows, [title, "to the reference", "verdict"]) if rows else ""
 
 
-def _sentences(gaps: list[Record], lead: list[str]) -> list[str]:
-    exceeding = [gap for gap in gaps if gap["verdict"] == EXCEEDS]
-    exceeding.sort(
-        key=lambda gap: (gap["metric"] not in lead, -min(abs(gap["low"]), abs(gap["high"])))
-    )
-    lines = [gap["sentence"] for gap in exceeding]
-    lines += [gap["ratio_sentence"] for gap in gaps if gap["ratio_verdict"] == EXCEEDS]
-    lines += [
-        gap["sentence"] for gap in gaps if is_missing(gap["estimate"]) and gap["metric"] in lead
+def _sentences(judged: list[Record], lead: list[str]) -> list[str]:
+    def urgency(each: Record) -> tuple:
+        unsure = each["verdict"] != EXCEEDS
+        return (
+            unsure,
+            each["metric"] not in lead,
+            "group" not in each,
+            unsure and not each.get("real"),
+        )
+
+    lines = [
+        (
+            each["sentence"] + f" {rows_to_settle(each)}"
+            if each["verdict"] == INCONCLUSIVE and "more_rows" in each
+            else each["sentence"]
+        )
+        for each in sorted((each for each in judged if each["verdict"] != WITHIN), key=urgency)[
+            :MOST_SENTENCES
+        ]
     ]
-    open_gaps = [gap for gap in gaps if gap["verdict"] == INCONCLUSIVE]
-    open_gaps.sort(key=lambda gap: (not gap["real"], gap["metric"] not in lead))
-    lines += [f"{gap['sentence']} {rows_to_settle(gap)}" for gap in open_gaps]
     return [
-        textwrap.fill(line, WIDTH, initial_indent="- ", subsequent_indent="  ")
-        for line in lines[:MOST_SENTENCES]
+        textwrap.fill(line, WIDTH, initial_indent="- ", subsequent_indent="  ") for line in lines
     ]
 
 
@@ -105,7 +121,7 @@ def audit_text(audit: "Audit") -> str:
         f" points, {settings.ratio_tolerance:g} for impact ratios; [{100 * settings.confidence:g}%"
         " interval]."
     ]
-    wanted = audit.lead_rates
+    wanted, judgements = audit.lead_rates, audit.judgements()
     # ProPublica and others report false negatives, so they stand beside the true positives.
     metrics = wanted + ["false_negative_rate"] * (not chosen and audit.dataset.label is not None)
     for attribute in audit.dataset.attributes:
@@ -113,23 +129,23 @@ def audit_text(audit: "Audit") -> str:
             name: [row for row in rows if row["attribute"] == attribute.name]
             for name, rows in audit.inferred.items()
         }
-        gaps = [gap for gap in own["gaps"] if not chosen or gap["metric"] in wanted]
-        blocks.append(_rates_table(own["groups"], gaps, metrics))
+        judged = [each for each in judgements if each["attribute"] == attribute.name]
+        shown = _shown_groups(own["groups"], judged)
+        blocks.append(_rates_table(own["groups"], own["gaps"], metrics, shown))
+        blocks.append(_impact_table(judged, shown, audit.dataset.favorable is False))
         if criteria := [
             row
             for row in own["fairness"]
-            if row["metric"] in CRITERIA and row["metric"] in (chosen or CRITERIA)
+            if row["metric"] in (chosen or CRITERIA) and row["verdict"]
         ]:
             blocks.append(_criteria_table(criteria))
         if own["comparisons"]:
             blocks.append(_comparisons_table(own["comparisons"]))
-        tally = [
-            f"{count} {found}"
-            for found in WORST_FIRST
-            if (count := sum(gap["verdict"] == found for gap in gaps))
-        ]
+        counts = Counter(each["verdict"] for each in judged)
+        tally = ", ".join(f"{counts[found]} {found}" for found in WORST_FIRST if counts[found])
         closing = (
-            f"Verdicts on all {len(gaps)} gap(s): {', '.join(tally)}. --format csv lists them."
+            f"All verdicts on {'the chosen' if chosen else 'all'} metrics: {tally}. --format json"
+            " lists them."
         )
-        blocks.append("\n".join([*_sentences(gaps, wanted), closing]))
-    return "\n\n".join(blocks)
+        blocks.append("\n".join([*_sentences(judged, wanted), closing]))
+    return "\n\n".join(filter(None, blocks))

@@ -6,6 +6,7 @@ from scipy.special import chdtri
 from fairboot.seeds import Key, generator
 from fairboot.stats.metrics import Criterion, divide
 from fairboot.stats.outcomes import FN, TP, Outcomes, Record
+from fairboot.stats.resample import CHUNK_VALUES
 from fairboot.stats.scoring import score
 
 COIN_DRAWS = 200
@@ -20,13 +21,17 @@ def redraw_coins(outcomes: Outcomes, probability: np.ndarray, key: Key) -> np.nd
     kinds = np.stack([refused, probability, weight])[:, order]
     first = np.flatnonzero(np.r_[True, (np.diff(kinds) != 0).any(axis=0)])
     (cell, chance, weight), rows = kinds[:, first], np.diff(first, append=len(order))
-    rng, cells = generator(*key), np.r_[cell, cell + 1].astype(int)
-    draws = []
-    for _ in range(COIN_DRAWS if ((chance > 0) & (chance < 1)).any() else 2):
-        heads = rng.binomial(rows, chance)
-        added = np.concatenate([(rows - heads) * weight, heads * weight])
-        draws.append(np.bincount(cells, added, outcomes.counts.size))
-    return np.reshape(draws, (-1, *outcomes.counts.shape))
+    rng, size = generator(*key), outcomes.counts.size
+    draws = COIN_DRAWS if ((chance > 0) & (chance < 1)).any() else 2
+    counts = []
+    for chunk in np.array_split(
+        np.arange(draws), min(draws, 1 + draws * len(rows) // CHUNK_VALUES)
+    ):
+        heads = rng.binomial(rows, chance, (len(chunk), len(rows)))
+        cells = np.r_[cell, cell + 1].astype(int) + size * np.arange(len(chunk))[:, None]
+        added = np.hstack([(rows - heads) * weight, heads * weight])
+        counts.append(np.bincount(cells.ravel(), added.ravel(), size * len(chunk)))
+    return np.concatenate(counts).reshape(-1, *outcomes.counts.shape)
 
 
 def _variance_given(values: np.ndarray, fixed: np.ndarray) -> float:

@@ -1,6 +1,6 @@
 """The tables of estimates, intervals and verdicts for one model and one attribute."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,13 +8,11 @@ import numpy as np
 from fairboot.stats import power, verdicts
 from fairboot.stats.contrasts import Contrasts, contrast, criterion_interval, worst_of
 from fairboot.stats.evidence import Evidence
+from fairboot.stats.impact import NO_IMPACT, SELECTION, Impact
 from fairboot.stats.intervals import Interval
 from fairboot.stats.metrics import NAMED_CRITERIA, RATES, Criterion, Rate, divide, total
 from fairboot.stats.outcomes import CELLS, Attribute, Outcomes, Record
-from fairboot.stats.verdicts import INCONCLUSIVE, UNDEFINED, WITHIN, Standard, verdict
-
-NAN = float("nan")
-IMPACT_RATE = "selection_rate"
+from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, UNDEFINED, WITHIN, Standard, verdict
 
 
 def columns(interval: Interval, index: object = (), name: str | None = None) -> Record:
@@ -32,6 +30,7 @@ class Inference:
     outcomes: Outcomes
     standard: Standard
     attributes: int = 1  # in the whole audit, for `Standard.joint`
+    _joint: dict[tuple[str, ...], Contrasts] = field(default_factory=dict, init=False)
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -59,7 +58,10 @@ class Inference:
     def of_criterion(self, criterion: Criterion) -> Contrasts:
         if len(criterion.rates) == 1:
             return self.contrasts[criterion.rates[0]]
-        return worst_of(self.evidence, [RATES[name] for name in criterion.rates], self.alpha)
+        if criterion.rates not in self._joint:
+            rates = [RATES[name] for name in criterion.rates]
+            self._joint[criterion.rates] = worst_of(self.evidence, rates, self.alpha)
+        return self._joint[criterion.rates]
 
     @cached_property
     def _proportions(self) -> np.ndarray:
@@ -109,32 +111,33 @@ class Inference:
             ]
         return records
 
-    def _sizing(self, unsettled: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    @cached_property
+    def impact(self) -> Impact:
+        return Impact(self.evidence, self.standard, self.alpha)
+
+    def _sizing(self, unsettled: np.ndarray) -> dict[str, np.ndarray]:
         """By rate and group: the detectable gap, and further rows for it and for the reference."""
         reference, standard = self.outcomes.attribute.reference, self.standard
-        value, size = self._proportions
-        alpha = np.array([[each.alpha] for each in self.contrasts.values()])
-        other, other_size, alpha, _ = np.broadcast_arrays(
-            value[:, [reference]], size[:, [reference]], alpha, value
+        own = power.Group(*self._proportions)
+        other = own.at(np.s_[:, [reference] * unsettled.shape[1]])
+        alpha = np.array([[each.alpha] for each in self.contrasts.values()]) * np.ones(
+            unsettled.shape
         )
-        detectable = power.detectable_gap(size, other, other_size, alpha, standard.power)
-        floor = np.full(size.shape, np.nan)
+        growth = np.full((2, *unsettled.shape), np.nan)
         if unsettled.any():
-            floor[unsettled] = power.size_to_settle(
-                value[unsettled],
-                size[unsettled],
-                other[unsettled],
-                other_size[unsettled],
-                standard.tolerance,
+            growth[:, unsettled] = power.growth_to_settle(
+                own.at(unsettled),
+                other.at(unsettled),
                 alpha[unsettled],
                 standard.power,
+                standard.tolerance,
             )
         rows = self.outcomes.row_counts.sum(axis=1)
-        return (
-            detectable,
-            np.ceil(rows * (floor / size - 1).clip(0)),
-            np.ceil(rows[reference] * (floor / other_size - 1).clip(0)),
-        )
+        return {
+            "detectable_gap": power.detectable_gap(own.size, other, alpha, standard.power),
+            "more_rows": np.ceil(rows * growth[0]),
+            "more_reference_rows": np.ceil(rows[reference] * growth[1]),
+        }
 
     def gaps(self) -> list[Record]:
         attribute = self.outcomes.attribute
@@ -143,15 +146,15 @@ class Inference:
         unsettled = np.zeros((len(self.rates), len(attribute.groups)), bool)
         for place, record in zip(places, records, strict=True):
             unsettled[place] = record["verdict"] == INCONCLUSIVE
-        sizing = self._sizing(unsettled)
+        sizing, impacts = self._sizing(unsettled), self.impact.against_reference()
         for place, record in zip(places, records, strict=True):
-            names = ("detectable_gap", "more_rows", "more_reference_rows")
-            record |= {name: float(part[place]) for name, part in zip(names, sizing, strict=True)}
+            record |= {name: float(values[place]) for name, values in sizing.items()}
+            record |= impacts[place[1]] if record["metric"] == SELECTION.name else NO_IMPACT
         return records
 
     def _gap(self, rate: Rate, group: int) -> Record:
         attribute, favorable = self.outcomes.attribute, self.outcomes.favorable
-        tolerance, floor = self.standard.tolerance, self.standard.ratio_tolerance
+        tolerance = self.standard.tolerance
         names = attribute.groups[group], attribute.groups[attribute.reference]
         gap = columns(self.contrasts[rate.name].gaps, group)
         ratio = columns(self.contrasts[rate.name].ratios, group, "ratio")
@@ -166,15 +169,6 @@ class Inference:
             )
         real = low > 0 or high < 0
         higher, lower = names if estimate > 0 else names[::-1]
-        impact: Record = {"ratio_verdict": None, "ratio_sentence": None}
-        if rate.name == IMPACT_RATE:
-            value, least, most = ratio.values()
-            impact = {
-                "ratio_verdict": verdict(least, most, floor, 1 / floor),
-                "ratio_sentence": verdicts.ratio_sentence(
-                    rate, names, (value, least, most), floor, favorable
-                ),
-            }
         return (
             {"group": names[0], "reference": names[1], "metric": rate.name}
             | gap
@@ -182,7 +176,6 @@ class Inference:
             | {"harmed": verdicts.harmed(rate, higher, lower, favorable) if real else None}
             | {"sentence": sentence}
             | ratio
-            | impact
         )
 
     def _spread_verdict(self, contrasts: Contrasts, form: str) -> str:
@@ -199,19 +192,63 @@ class Inference:
     def applies(self, criterion: Criterion) -> bool:
         return self.outcomes.label is not None or not criterion.needs_label
 
-    def spreads(self) -> list[Record]:
-        named = {
-            name: self.of_criterion(criterion)
-            for name, criterion in NAMED_CRITERIA.items()
-            if criterion.form == "difference" and self.applies(criterion)
-        }
-        return [
+    def _ends(self, rate: Rate) -> tuple[str, str]:
+        """The groups with the highest and the lowest rate."""
+        values, names = rate(self.outcomes.counts), self.outcomes.attribute.groups
+        order = np.argsort(values)[: max(1, np.count_nonzero(~np.isnan(values)))]
+        return names[order[-1]], names[order[0]]
+
+    def _spread(self, name: str, contrasts: Contrasts, rates: tuple[str, ...]) -> Record:
+        widest = RATES[
+            max(rates, key=lambda rate: np.nan_to_num(self.contrasts[rate].spread.estimate, nan=2))
+        ]
+        found, spread = self._spread_verdict(contrasts, "difference"), columns(contrasts.spread)
+        sentence = verdicts.spread_sentence(
+            widest,
+            self._ends(widest),
+            spread["estimate"],
+            found,
+            self.standard.tolerance,
+            self.outcomes.favorable,
+        )
+        return (
             {"metric": name}
-            | columns(contrasts.spread)
-            | {"verdict": self._spread_verdict(contrasts, "difference")}
+            | spread
+            | {"verdict": found, "sentence": sentence}
             | columns(contrasts.spread_ratio, name="ratio")
             | {"groups_undefined": len(self.outcomes.attribute.groups) - contrasts.defined}
-            for name, contrasts in (self.contrasts | named).items()
+            | (
+                self._impact_spread()
+                if name == SELECTION.name
+                else dict.fromkeys(list(NO_IMPACT)[:5])
+            )
+        )
+
+    def _impact_spread(self) -> Record:
+        """The lowest group against the highest, which is how hiring audits apply the rule."""
+        impact, (highest, lowest) = self.impact, self._ends(self.impact.rate)
+        ratio, found = (
+            impact.contrasts.spread_ratio,
+            self._spread_verdict(impact.contrasts, "ratio"),
+        )
+        floor = f"the floor of {self.standard.ratio_tolerance:g}"
+        ending = {
+            EXCEEDS: f"is below {floor}, and as observed harms {lowest}{impact.proviso}",
+            WITHIN: f"is above {floor}",
+        }.get(found, f"may or may not be below {floor}")
+        sentence = (
+            f"The lowest {impact.rate.title}, of {lowest}, is {ratio.estimate:.2f} times the"
+            f" highest, of {highest}; that ratio {ending}."
+            if found != UNDEFINED
+            else "The impact ratio is undefined, because no one got the favorable decision."
+        )
+        return dict(zip(NO_IMPACT, [*map(float, ratio), found, sentence], strict=False))
+
+    def spreads(self) -> list[Record]:
+        return [self._spread(name, each, (name,)) for name, each in self.contrasts.items()] + [
+            self._spread(name, self.of_criterion(criterion), criterion.rates)
+            for name, criterion in NAMED_CRITERIA.items()
+            if criterion.form == "difference" and self.applies(criterion)
         ]
 
     def headline(self, criteria: list[Criterion]) -> list[Record]:
@@ -222,9 +259,11 @@ class Inference:
             records.append({"metric": "accuracy"} | columns(accuracy, 0) | {"verdict": None})
         for criterion in filter(self.applies, criteria):
             contrasts = self.of_criterion(criterion)
+            # A ratio of adverse decisions near 1 can hide one of favorable decisions far from it.
+            misleads = criterion.name == "disparate_impact" and self.impact.rate is not SELECTION
             records.append(
                 {"metric": criterion.name}
                 | columns(criterion_interval(contrasts, criterion))
-                | {"verdict": self._spread_verdict(contrasts, criterion.form)}
+                | {"verdict": None if misleads else self._spread_verdict(contrasts, criterion.form)}
             )
         return records

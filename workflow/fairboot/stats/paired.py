@@ -150,6 +150,13 @@ def compare_fairness(
         return *limits, min(p_worse, p_better)
 
     first, second = (float(criterion(each.counts)) for each in (model, baseline))
+    # Refusing a whole group leaves its precision undefined, which must not pass for fairness.
+    undefined = [
+        [np.isnan(RATES[name](each.counts)) for name in criterion.rates]
+        for each in (model, baseline)
+    ]
+    if not np.array_equal(undefined[0], undefined[1]):
+        return _record(criterion.name, NAN, NAN, test) | {"value": first, "baseline_value": second}
     return _record(criterion.name, first, second, test) | {"lower_is_better": criterion.ideal == 0}
 
 

@@ -1,55 +1,98 @@
-"""The chance that a gap's interval settles a question, and the sizes that make it likely."""
+"""The chance that an interval settles a question, and the sizes that make it likely."""
 
 from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
+from fairboot.seeds import generator
 from fairboot.stats import intervals
+from fairboot.stats.intervals import PAIR_TRIM, Interval
+from fairboot.stats.metrics import divide
 
 LARGEST_SIZE = 1e9
+SIMULATED_AUDITS = 20_000
 Alpha = float | np.ndarray
 
 
+class Group(NamedTuple):
+    """A true rate, and the effective size of its denominator."""
+
+    rate: np.ndarray
+    size: np.ndarray
+
+    def at(self, index: Any) -> "Group":
+        return Group(self.rate[index], self.size[index])
+
+
 def _clears(
-    rate: np.ndarray,
-    size: np.ndarray,
-    other: np.ndarray,
-    other_size: np.ndarray,
+    one: Group,
+    other: Group,
     bound: np.ndarray | float,
     alpha: Alpha,
+    times: np.ndarray | float = 1.0,
 ) -> np.ndarray:
-    """The chance that the lower limit of rate − other lies above `bound`.
+    """The chance that the lower limit of one − times × other lies above `bound`.
 
     The limit is computed for the expected sample and for one that is a standard error less
     kind, and taken to be normal with that centre and spread.
     """
-    variance, other_variance = rate * (1 - rate) / size, other * (1 - other) / other_size
-    error = np.sqrt(variance + other_variance) + 1e-300
-    rates = np.stack([rate, (rate - variance / error).clip(0, 1)])
-    others = np.stack([other, (other + other_variance / error).clip(0, 1)])
-    expected, unkind = intervals.gap(rates, size, others, other_size, alpha).low
+    variance, other_variance = (each.rate * (1 - each.rate) / each.size for each in (one, other))
+    error = np.sqrt(variance + times**2 * other_variance) + 1e-300
+    rates = np.stack([one.rate, (one.rate - variance / error).clip(0, 1)])
+    others = np.stack([other.rate, (other.rate + times * other_variance / error).clip(0, 1)])
+    taken = intervals.proportion(others, other.size, alpha, PAIR_TRIM)
+    expected, unkind = intervals.difference(
+        intervals.proportion(rates, one.size, alpha, PAIR_TRIM),
+        Interval(*(times * part for part in taken)),
+    ).low
     return ndtr((expected - bound) / np.maximum(expected - unkind, 1e-12))
 
 
 def power(
-    rate: np.ndarray,
-    size: np.ndarray,
-    other: np.ndarray,
-    other_size: np.ndarray,
-    tolerance: float,
-    alpha: Alpha,
+    one: Group, other: Group, alpha: Alpha, tolerance: float, floor: float = 1.0
 ) -> np.ndarray:
-    """The chance of the right verdict: `exceeds` beyond the tolerance and `within` inside it."""
-    rate, size, other, other_size = np.broadcast_arrays(rate, size, other, other_size)
-    larger = rate >= other
-    top = np.where(larger, rate, other), np.where(larger, size, other_size)
-    bottom = np.where(larger, other, rate), np.where(larger, other_size, size)
-    beyond = np.abs(rate - other) >= tolerance
-    above = _clears(*top, *bottom, np.where(beyond, tolerance, -tolerance), alpha)
+    """The chance of the right verdict: `exceeds` beyond the limit and `within` inside it.
+
+    The limit is on the gap, or, with a tolerance of 0 and a `floor`, on the ratio.
+    """
+    top, bottom = (
+        Group(*np.where(one.rate >= other.rate, *pair)) for pair in ((one, other), (other, one))
+    )
+    beyond = top.rate - bottom.rate / floor >= tolerance
+    above = _clears(
+        top,
+        bottom,
+        np.where(beyond, tolerance, -tolerance),
+        alpha,
+        np.where(beyond, 1 / floor, floor),
+    )
     if beyond.all():
         return above
-    return np.where(beyond, above, (above + _clears(*bottom, *top, -tolerance, alpha) - 1).clip(0))
+    return np.where(
+        beyond, above, (above + _clears(bottom, top, -tolerance, alpha, floor) - 1).clip(0)
+    )
+
+
+def simulated_power(
+    rates: tuple[float, float],
+    rows: tuple[int, int],
+    prevalence: float,
+    alpha: float,
+    tolerance: float,
+) -> float:
+    """The same for a gap, by simulation, where counts are too small for the normal curve."""
+    rng, limits = generator("power"), []
+    for rate, count in zip(rates, rows, strict=True):
+        size = rng.binomial(count, prevalence, SIMULATED_AUDITS)
+        kinds, kind = np.unique(rng.binomial(size, rate) + 1j * size, return_inverse=True)
+        share = divide(kinds.real, kinds.imag)
+        limits.append(intervals.proportion(share, kinds.imag, alpha, PAIR_TRIM).at(kind))
+    _, low, high = intervals.difference(limits[0], limits[1])
+    if abs(rates[0] - rates[1]) >= tolerance:
+        return float(np.mean(low > tolerance if rates[0] >= rates[1] else high < -tolerance))
+    return float(np.mean((-tolerance <= low) & (high <= tolerance)))
 
 
 def smallest(
@@ -65,31 +108,27 @@ def smallest(
 
 
 def detectable_gap(
-    size: np.ndarray, other: np.ndarray, other_size: np.ndarray, alpha: Alpha, wanted: float
+    size: np.ndarray, other: Group, alpha: Alpha, wanted: float, tolerance: float = 0.0
 ) -> np.ndarray:
-    """The least gap from the rate `other`, towards one half, whose interval likely excludes 0."""
-    other = np.minimum(other, 1 - other)
+    """The least gap from `other`, towards one half, likely shown to exceed the tolerance."""
+    other = Group(np.minimum(other.rate, 1 - other.rate), other.size)
     return smallest(
-        lambda gap: _clears(other + gap, size, other, other_size, 0.0, alpha) >= wanted,
+        lambda gap: _clears(Group(other.rate + gap, size), other, tolerance, alpha) >= wanted,
         np.full(np.shape(size), 1e-5),
-        1 - other,
+        1 - other.rate,
         steps=12,
     )
 
 
-def size_to_settle(
-    rate: np.ndarray,
-    size: np.ndarray,
-    other: np.ndarray,
-    other_size: np.ndarray,
-    tolerance: float,
-    alpha: Alpha,
-    wanted: float,
-) -> np.ndarray:
-    """The size to which both groups must be topped up, if these rates are the true ones."""
+def growth_to_settle(
+    one: Group, other: Group, alpha: Alpha, wanted: float, tolerance: float, floor: float = 1.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """By what share of itself each group must grow, topping up the smaller first."""
 
-    def enough(floor: np.ndarray) -> np.ndarray:
-        sizes = np.maximum(size, floor), np.maximum(other_size, floor)
-        return power(rate, sizes[0], other, sizes[1], tolerance, alpha) >= wanted
+    def enough(least: np.ndarray) -> np.ndarray:
+        grown = (Group(each.rate, np.maximum(each.size, least)) for each in (one, other))
+        return power(next(grown), next(grown), alpha, tolerance, floor) >= wanted
 
-    return smallest(enough, np.minimum(size, other_size), np.full(size.shape, LARGEST_SIZE), 12)
+    start = np.minimum(one.size, other.size)
+    least = smallest(enough, start, np.full(start.shape, LARGEST_SIZE), steps=12)
+    return (least / one.size - 1).clip(0), (least / other.size - 1).clip(0)

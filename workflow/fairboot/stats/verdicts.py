@@ -76,23 +76,25 @@ def gap_sentence(
     return f"{opening}, but these rows cannot tell whether either is harmed beyond {limit}."
 
 
-def ratio_sentence(
+def spread_sentence(
     rate: Rate,
     names: tuple[str, str],
-    ratio: tuple[float, float, float],
-    floor: float,
+    spread: float,
+    found: str,
+    tolerance: float,
     favorable: bool | None,
 ) -> str:
-    estimate, low, high = ratio
-    band = f"the band from {floor:.2f} to {1 / floor:.2f}"
-    opening = f"The {rate.title} of {names[0]} is {estimate:.2f} times that of {names[1]}"
-    who = _harm(rate, *(names if estimate >= 1 else names[::-1]), favorable)
-    return {
-        UNDEFINED: (
-            f"The impact ratio of {names[0]} is undefined: it has no rows, "
-            f"or no one in {names[1]} was selected."
-        ),
-        EXCEEDS: f"{opening}, which is outside {band} and harms {who}.",
-        WITHIN: f"{opening}, which is inside {band}.",
-        INCONCLUSIVE: f"{opening}, but these rows cannot tell whether that is inside {band}.",
-    }[verdict(low, high, floor, 1 / floor)]
+    """One sentence on the distance between the highest and the lowest group, in that order."""
+    if found == UNDEFINED:
+        return f"The {rate.title} is defined for fewer than two groups."
+    limit = f"the {100 * tolerance:g}-point tolerance"
+    opening = f"The {rate.title} spans {points(spread)} points, from {names[1]} up to {names[0]}"
+    if found == EXCEEDS:
+        return (
+            f"{opening}; the span is beyond {limit}, and as observed harms"
+            f" {_harm(rate, *names, favorable)}."
+        )
+    return (
+        f"{opening}; the span {'is within' if found == WITHIN else 'may or may not exceed'}"
+        f" {limit}."
+    )

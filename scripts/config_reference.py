@@ -1,0 +1,50 @@
+"""Write docs/configuration.md from the config's schema: python scripts/config_reference.py"""
+
+import json
+from pathlib import Path
+
+from fairboot.config import dataset, study
+
+PAGE = Path(__file__).parents[1] / "docs" / "configuration.md"
+OPENING = """# Configuration
+
+Every key of a study's config. `scripts/config_reference.py` writes this page from the schema.
+
+A config of your own replaces `datasets`, and keys that it omits keep their defaults. Paths are
+relative to the config file. An unknown key or an impossible value stops the run before any job.
+Where a list is expected, one item may stand alone; a mapping whose first key is all you need may be
+written as that key's value, as in `label: repaid`.
+
+**Trust a config as you would trust code.** `estimator` imports and calls whatever it names, even in
+a dry run.
+"""
+SECTIONS = {
+    "Top level": study.Study,
+    "`bootstrap`": study.Bootstrap,
+    "`ftest`": study.FTest,
+    "A dataset": dataset.DatasetSpec,
+    "A dataset's `label`": dataset.Label,
+    "An attribute under `sensitive`": dataset.Sensitive,
+    "A model under `decisions`": dataset.Decision,
+    "A dataset's `read`": dataset.Reading,
+    "An item of `learners`": study.LearnerSpec,
+    "An item of `mitigations`": study.MitigationSpec,
+    "A `model` or `baseline` under `comparisons`": study.ModelChoice,
+}
+
+
+def page() -> str:
+    lines = [OPENING]
+    for title, section in SECTIONS.items():
+        lines += [f"## {title}\n", "| key | default | meaning |", "|---|---|---|"]
+        for key, field in section.model_fields.items():
+            default = "required" if field.is_required() else ""
+            if not (default or field.default_factory or field.default in (None, [], {})):
+                default = "`" + json.dumps(field.default).replace('"', "") + "`"
+            lines.append(f"| `{key}` | {default} | {field.description} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8")
