@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fairboot.stats.analysis import harm
+from fairboot.stats.analysis import harm, worst_off
 from fairboot.stats.ftest import at_levels, variance_ratio
 from fairboot.stats.metrics import CRITERIA
 from tests.support import sample
@@ -57,3 +57,12 @@ def test_a_degenerate_case_has_no_ratio_and_a_reason(fairness, accuracy, reason)
 def test_fewer_positive_decisions_harm_a_group_only_if_they_are_favorable(favorable, sign, metric):
     rows = sample(favorable=favorable)
     assert harm(rows.counts, rows, CRITERIA[metric]).tolist() == [0, sign]
+
+
+@pytest.mark.parametrize("favorable", [True, False])
+def test_the_worst_off_group_is_sought_among_all_groups(favorable):
+    counts = np.array([[[5, 5, 5, 5], [5, 5, 4, 6], [5, 5, 9, 1]], [[5, 5, 5, 5]] * 3])
+    found = worst_off(
+        counts, sample(groups="abc", favorable=favorable), CRITERIA["degree_of_fairness"]
+    )
+    assert found.tolist() == [2 if favorable else 1, -1]

@@ -71,7 +71,11 @@ def test_results_of_a_later_format_are_left_alone(study):
 
 def test_a_failing_learner_is_named_and_the_rest_is_kept(study):
     (study.path / "mine.py").write_text(PICKY.format(False))
-    slow = {"name": "hasty", "estimator": "logreg", "params": {"max_iter": 1}}
+    slow = {
+        "name": "hasty",
+        "estimator": "logreg",
+        "params": {"max_iter": 1, "C": "1e3", "class_weight": {0: 1, 1: 2}},
+    }
     study.configure(
         SMALL_STUDY | {"learners": ["logreg", "mine.Picky", slow], "mitigations": ["none"]}
     )
@@ -88,7 +92,7 @@ def test_a_failing_learner_is_named_and_the_rest_is_kept(study):
     assert not (study.results / "models/sgc/logreg/aware/equal_opportunity/summary.csv").exists()
 
     (study.path / "mine.py").write_text(PICKY.format(True))
-    before = study.stamps()
+    before = {path: at for path, at in study.stamps().items() if "manifest" not in str(path)}
     study.run("tables")
     assert before.items() <= study.stamps().items()
     assert set(study.table("ftest").learner) == {"logreg", "Picky", "hasty"}

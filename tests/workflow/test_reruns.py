@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from fairboot.pipeline.layout import OUTPUTS
+from fairboot.pipeline.outside_code import code_digests, own_folders
 from fairboot.pipeline.recipes import modules_behind
 from tests.support import ROOT, SMALL_STUDY, rules
 
@@ -54,6 +55,25 @@ def test_a_new_alpha_reruns_no_training_or_resampling(study):
 def test_a_new_fairness_metric_reruns_no_resampling(study):
     nodes = study.configure(SMALL_STUDY | {"fairness_metrics": ["equalized_odds"]}).planned()
     assert rules(nodes) == SUMMARIES | {"aggregate_model"}
+
+
+def test_favorable_reruns_no_resampling_and_the_old_results_cannot_be_reported(study):
+    config = copy.deepcopy(SMALL_STUDY)
+    config["datasets"]["sgc"]["label"]["favorable"] = False
+    assert rules(study.configure(config).planned()) - SUMMARIES == {"aggregate_model"}
+    assert "not those of this config" in study.run("--report", "r.html", check=False).stderr
+
+
+def test_a_learners_fingerprint_follows_nested_estimators_and_their_imports(tmp_path, monkeypatch):
+    (tmp_path / "inner_learner.py").write_text("def make():\n    import numpy, inner_helper")
+    (tmp_path / "inner_helper.py").write_text("DEPTH = 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    learner = {
+        "estimator": "sklearn.ensemble.BaggingClassifier",
+        "params": {"estimator": {"estimator": "inner_learner.make"}},
+    }
+    assert list(code_digests(learner)) == ["inner_helper", "inner_learner"]
+    assert own_folders(learner) == {tmp_path}
 
 
 def test_a_change_to_sgc_touches_no_compas_node(study):

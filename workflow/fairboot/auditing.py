@@ -14,7 +14,7 @@ from pydantic import BeforeValidator
 from fairboot.config.base import as_list, one_of, validate
 from fairboot.config.dataset import TableSpec
 from fairboot.config.standard import Resamples, StandardSpec
-from fairboot.data.dataset import Dataset
+from fairboot.data.dataset import UNSAID_FAVORABLE, Dataset
 from fairboot.data.loading import load, load_file
 from fairboot.data.table import fold, from_frame
 from fairboot.errors import InputError, suggest
@@ -63,7 +63,7 @@ class Audit:
 
     @property
     def warnings(self) -> list[str]:
-        return self.dataset.warnings
+        return self.dataset.warnings + [UNSAID_FAVORABLE] * (self.dataset.favorable is None)
 
     @cached_property
     def measures(self) -> list[str]:

@@ -35,14 +35,15 @@ def main(arguments: argparse.Namespace) -> int:
     read_config(arguments.config)  # Snakemake's own word on broken YAML does not say where
     root = workflow_root()
     options = _with_bundled_profiles(arguments.options, root)
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "snakemake",
-        "--configfile",
-        str(arguments.config.resolve()),
+    config, further = str(arguments.config.resolve()), {"--configfile", "--configfiles"}
+    options = [
+        part
+        for each in options
+        for part in (each.split("=", 1) if each.partition("=")[0] in further else [each])
     ]
+    # Snakemake heeds only the last --configfile, so a further one must name this config too.
+    options = [part for each in options for part in ([each, config] if each in further else [each])]
+    command = [sys.executable, "-P", "-m", "snakemake", "--configfile", config]
     command += ["--snakefile", str(root / "Snakefile"), *options]
     if not any(
         each.startswith(("--cores", "--jobs", "--profile", "--executor", "-c", "-j"))

@@ -73,7 +73,7 @@ def load_study(root: Path, files: Sequence[Path], overrides: dict) -> tuple[Stud
                 f"{source}: datasets.{name}.path: there is no file {data_file(base, dataset.path)}."
                 " Paths are relative to the config file."
             )
-    sys.path += [folder for folder in code_folders(files) if folder not in sys.path]
+    sys.path += [folder for folder in code_folders(study, files) if folder not in sys.path]
     try:
         _check_learners(study)
     except InputError as error:
@@ -85,11 +85,11 @@ def data_file(base: Path, path: str) -> Path:
     return (base / Path(path).expanduser()).resolve()
 
 
-def code_folders(files: Sequence[Path]) -> list[str]:
+def code_folders(study: Study, files: Sequence[Path]) -> list[str]:
     """Where a user's own estimators may lie, after the installed packages."""
-    return list(
-        dict.fromkeys(str(each.resolve()) for each in [*(f.parent for f in files), Path.cwd()])
-    )
+    beside = [file.parent for file in files]
+    stated = [(beside or [Path()])[-1] / each for each in study.import_paths]
+    return list(dict.fromkeys(str(each.resolve()) for each in [*stated, *beside, Path.cwd()]))
 
 
 def _check_learners(study: Study) -> None:

@@ -1,5 +1,6 @@
 """A study's config: the one source of its keys, defaults and reference page."""
 
+import re
 from collections import Counter
 from typing import Annotated, Any, Self
 
@@ -16,14 +17,31 @@ from fairboot.stats.measures import MEASURES, SCORE_METRICS
 from fairboot.stats.metrics import ALIASES
 
 
+def _typed(value: Any) -> Any:
+    """YAML leaves 1e-3 and None as text, and Snakemake's --config leaves everything so."""
+    if isinstance(value, dict):
+        return {_typed(key): _typed(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_typed(each) for each in value]
+    if isinstance(value, str) and re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", value):
+        return int(value) if value.lstrip("+-").isdigit() else float(value)
+    words = {"None": None, "null": None, "true": True, "True": True, "false": False, "False": False}
+    return words.get(value, value) if isinstance(value, str) else value
+
+
+Parameter = Annotated[Any, BeforeValidator(_typed)]
+
+
 class LearnerSpec(Section):
     name: str = Field(description="A preset, or your name for `estimator`.")
     estimator: str | None = Field(
         None, description="The import path of a scikit-learn-compatible classifier, or a preset."
     )
-    params: dict[str, Any] = Field({}, description="Fixed parameters.")
-    search: dict[str, Annotated[list, BeforeValidator(as_list), Field(min_length=1)]] = Field(
-        {}, description="Values to try for each parameter, by cross-validation."
+    params: dict[str, Parameter] = Field(
+        {}, description="Fixed parameters. `1e-3` is a number, and `None` is null."
+    )
+    search: dict[str, Annotated[list[Parameter], BeforeValidator(as_list), Field(min_length=1)]] = (
+        Field({}, description="Values to try for each parameter, by cross-validation.")
     )
     scoring: str | None = Field(
         None, description="The search's scikit-learn scorer; accuracy if omitted."
@@ -132,6 +150,10 @@ class MitigationSpec(Section):
             raise ValueError(
                 f"{self.kind!r} is not a mitigation. {suggest(self.kind, MITIGATIONS)}"
             )
+        if (self.name == "none") != (self.kind == "none"):
+            raise ValueError(
+                "the name 'none' marks the base models; give it to no other, and keep it."
+            )
         allowed = MITIGATIONS[self.kind].options
         for key in self.options.keys() - allowed.keys():
             raise ValueError(
@@ -220,6 +242,12 @@ class Study(StandardSpec):
         min_length=1,
         validate_default=True,
         description="Methods by name, or mappings.",
+    )
+    import_paths: Annotated[list[str], Listed] = Field(
+        [],
+        description=(
+            "Where your own estimators lie, besides the config's folder and the working directory."
+        ),
     )
     splits: int = Field(
         1, ge=1, le=MAX_SPLITS, description="Independent splits into training and held-out rows."

@@ -10,6 +10,11 @@ from fairboot.stats.outcomes import Attribute, Outcomes
 if TYPE_CHECKING:
     import pandas as pd
 
+UNSAID_FAVORABLE = (
+    "Who is harmed depends on whether a positive decision is good to get: "
+    "set `favorable` (--favorable or --adverse)."
+)
+
 
 @dataclass(frozen=True)
 class Dataset:

@@ -223,11 +223,6 @@ def _warn_of_doubts(table: Table, spec: TableSpec, dataset: Dataset) -> None:
             f"{spec.cluster!r} has only {count} cluster(s): too few for resampled variances to be"
             " trusted."
         )
-    if spec.is_favorable is None:
-        table.note(
-            "Who is harmed depends on whether a positive decision is good to get: set `favorable`"
-            " (--favorable or --adverse)."
-        )
 
 
 def _with_features(table: Table, spec: TableSpec, dataset: Dataset) -> Dataset:

@@ -1,6 +1,7 @@
 """From tables to a figure's bytes."""
 
 import io
+from collections import Counter
 
 import matplotlib as mpl
 import matplotlib.backends.backend_agg
@@ -23,15 +24,26 @@ _SAVING: dict[str, dict] = {
 
 
 def _panel(points: Record, naming: Naming) -> panels.Panel:
-    fairness, accuracy, harm = (
-        None if points[key] is None else np.array(points[key], float)
-        for key in ("fairness", "accuracy", "harm")
-    )
-    assert fairness is not None
-    fairness = fairness if MEASURES[points["metric"]].ideal == 1 else 1 - fairness
+    fairness = np.array(points["fairness"])
     return panels.Panel(
-        naming.model(points), 100 * fairness, None if accuracy is None else 100 * accuracy, harm
+        naming.model(points),
+        100 * (fairness if MEASURES[points["metric"]].ideal == 1 else 1 - fairness),
+        None if points["accuracy"] is None else 100 * np.array(points["accuracy"]),
+        None if points["harmed"] is None else np.array(points["harmed"]),
     )
+
+
+def _marked_groups(counts: list[Record], shown: list[panels.Panel]) -> dict[int, str]:
+    """The groups that get markers of their own: the protected, then the most often harmed."""
+    harmed = Counter(
+        group for panel in shown if panel.harmed is not None for group in panel.harmed.tolist()
+    )
+    order = sorted(range(len(counts)), key=lambda at: (not counts[at]["protected"], -harmed[at]))
+    chosen = sorted(
+        order[: len(panels.GROUP_LOOKS)],
+        key=lambda at: counts[at]["reference"] and len(counts) == 2,
+    )
+    return {at: counts[at]["group"] for at in chosen}
 
 
 def _figure(kind: str, tables: Tables, view: dict[str, str], naming: Naming) -> Figure:
@@ -56,10 +68,10 @@ def _figure(kind: str, tables: Tables, view: dict[str, str], naming: Naming) -> 
     )
     if kind == "histograms":
         return panels.histograms(shown, title, across)
-    reference = where(tables["counts"], attribute=view["attribute"], reference=True)[0]["group"]
-    if points[0]["assumed_favorable"] and points[0]["harm"] is not None:
+    if points[0]["assumed_favorable"] and points[0]["harmed"] is not None:
         title += ", taking a positive decision to be favorable"
-    return panels.scatter(shown, title, across, points[0]["group"], reference)
+    counts = where(tables["counts"], attribute=view["attribute"])[: len(points[0]["groups"])]
+    return panels.scatter(shown, title, across, _marked_groups(counts, shown))
 
 
 def draw(

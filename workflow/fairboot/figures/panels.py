@@ -1,5 +1,6 @@
 """The paper's Figures 2 and 3, with one panel a model."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +10,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, StepPatch
 from matplotlib.ticker import MaxNLocator
 
-from fairboot.figures.style import BLUE, GREY, ORANGE, label
+from fairboot.figures.style import BLUE, GREEN, GREY, ORANGE, PINK, label
 
 WIDTH, COLUMNS, BINS = 10.0, 3, 60
 LEFT, RIGHT, TOP, BOTTOM, ACROSS, BETWEEN = 0.75, 0.2, 1.25, 0.6, 0.3, 0.68  # inches
+GROUP_LOOKS = [("D", ORANGE), ("o", BLUE), ("^", GREEN)]
+NO_GROUP, ANOTHER_GROUP = -1, -2
 NARROWEST = 2.0  # percentage points on an axis
 
 
@@ -23,7 +26,7 @@ class Panel:
     title: str
     fairness: np.ndarray
     accuracy: np.ndarray | None
-    harm: np.ndarray | None  # 1: the group that is followed; −1: the reference; 0: neither
+    harmed: np.ndarray | None  # the group that is worst off, or −1
 
 
 def _limits(values: list[np.ndarray | None]) -> tuple[float, float]:
@@ -99,7 +102,7 @@ def histograms(panels: list[Panel], title: str, fairness: str) -> Figure:
     return figure
 
 
-def scatter(panels: list[Panel], title: str, fairness: str, group: str, reference: str) -> Figure:
+def scatter(panels: list[Panel], title: str, fairness: str, groups: dict[int, str]) -> Figure:
     """Both axes have the same scale, so that a wider cloud is a larger variance."""
     (left, right), (low, high) = (
         _limits([p.fairness for p in panels]),
@@ -109,14 +112,20 @@ def scatter(panels: list[Panel], title: str, fairness: str, group: str, referenc
     height = float(np.clip(width * (high - low) / (right - left), 1.1, min(width, 3.2)))
     scale = max((right - left) / width, (high - low) / height)  # points an inch
     figure, grid = _grid(panels, height, title, f"{fairness}, %", "accuracy, %")
+    verb, width_of_name = ("harms", 45) if len(groups) == 2 else ("worst off:", 28)
     looks: dict[int, dict[str, Any]] = {
-        -1: {"marker": "o", "color": BLUE, "label": label(f"harms {reference}", 45, 1)},
-        1: {"marker": "D", "color": ORANGE, "label": label(f"harms {group}", 45, 1)},
-        0: {
-            "marker": "s",
-            "color": GREY,
-            "label": "harms neither" if panels[0].harm is not None else "a resample",
-        },
+        group: {
+            "marker": marker,
+            "color": color,
+            "label": label(f"{verb} {name}", width_of_name, 1),
+        }
+        for (group, name), (marker, color) in zip(groups.items(), GROUP_LOOKS, strict=False)
+    }
+    looks[ANOTHER_GROUP] = {"marker": "v", "color": PINK, "label": "another group"}
+    looks[NO_GROUP] = {
+        "marker": "s",
+        "color": GREY,
+        "label": "a resample" if panels[0].harmed is None else "no gap",
     }
     seen = set()
     for axes, panel in zip(grid, panels, strict=True):
@@ -124,20 +133,11 @@ def scatter(panels: list[Panel], title: str, fairness: str, group: str, referenc
             xlim=(right - scale * width, right),
             ylim=(high + low + scale * height * np.array([-1, 1])) / 2,
         )
-        harm = np.zeros(len(panel.fairness)) if panel.harm is None else np.nan_to_num(panel.harm)
-        for sign in sorted(
-            looks, key=lambda each: -np.count_nonzero(harm == each)
-        ):  # fewest on top
-            if (rows := harm == sign).any():
-                seen.add(sign)
-                axes.plot(
-                    panel.fairness[rows],
-                    np.asarray(panel.accuracy)[rows],
-                    ls="",
-                    ms=2.6,
-                    mew=0,
-                    alpha=0.65,
-                    **looks[sign],
-                )
-    _legend(figure, [Line2D([], [], ls="", **looks[sign]) for sign in (1, -1, 0) if sign in seen])
+        harmed = np.full(len(panel.fairness), NO_GROUP) if panel.harmed is None else panel.harmed
+        harmed = np.where(np.isin(harmed, list(looks)), harmed, ANOTHER_GROUP)
+        for kind, _ in Counter(harmed.tolist()).most_common():  # the rarest ends up on top
+            seen.add(kind)
+            points = (np.asarray(each)[harmed == kind] for each in (panel.fairness, panel.accuracy))
+            axes.plot(*points, ls="", ms=2.6, mew=0, alpha=0.65, **looks[kind])
+    _legend(figure, [Line2D([], [], ls="", **look) for kind, look in looks.items() if kind in seen])
     return figure

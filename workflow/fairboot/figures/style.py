@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib import font_manager, ft2font
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes say the same.
-BLUE, ORANGE, GREY = "#0072b2", "#e69f00", "#555555"
+BLUE, ORANGE, GREEN, PINK, GREY = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#555555"
 FONT = "DejaVu Sans"
 SETTINGS: Any = {
     "font.size": 9,

@@ -27,7 +27,7 @@ def outdated_nodes(graph: Graph) -> tuple[set[str], list[str]]:
     return graph.nodes.keys() - current.keys(), damaged
 
 
-def withdraw_stale(graph: Graph, outdated: set[str]) -> None:
+def withdraw_stale(graph: Graph, outdated: set[str], configs: list[Path]) -> None:
     """Remove the published results that this config would not give, and killed jobs' scraps."""
     for rule in PUBLISHED:
         stamped = {f"{rule}/{path.stem}" for path in Path(STAMPS, rule).glob("*.json")}
@@ -46,6 +46,7 @@ def withdraw_stale(graph: Graph, outdated: set[str]) -> None:
             stamp_path(name).unlink()
     for node in (graph.nodes[name] for name in outdated if graph.nodes[name].rule in PUBLISHED):
         for path in (*node.outputs.values(), str(stamp_path(node.name))):
-            Path(path).unlink(missing_ok=True)
+            if Path(path).resolve() not in [each.resolve() for each in configs]:
+                Path(path).unlink(missing_ok=True)
     for scrap in Path(RESULTS).rglob(f".*{PARTIAL}"):
         scrap.unlink(missing_ok=True)

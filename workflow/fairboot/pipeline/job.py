@@ -1,8 +1,8 @@
 """Run one node: check what it reads, call its step, stamp what it wrote, and log the outcome."""
 
 import errno
-import json
 import os
+import pickle
 import resource
 import sys
 import time
@@ -116,7 +116,7 @@ def run_job(plan_file: str, name: str, threads: str, log: str) -> int:
             raise InputError(
                 "the config, data or code changed after this job was submitted. Run again."
             )
-        plan = json.loads(Path(plan_file).read_bytes())
+        plan = pickle.loads(Path(plan_file).read_bytes())
         node = plan["nodes"][name]
         sys.path += plan["code_folders"]
         job = Job(node["settings"], node["inputs"], node["outputs"], int(threads))
@@ -143,7 +143,8 @@ def run_job(plan_file: str, name: str, threads: str, log: str) -> int:
         if not isinstance(error, InputError) or error.__cause__:
             lines.append(traceback.format_exc())
         lines.append(f"{FAILED}{job.place or name}: {_cause(error)}")
-        os.write(2, f"fairboot: {lines[-1]}\n".encode())
+        with suppress(OSError):
+            os.write(2, f"fairboot: {lines[-1]}\n".encode())
         status = 2
     with suppress(OSError):  # on a full disk, the terminal has the cause
         Path(log).write_text("\n".join(lines) + "\n", "utf-8")

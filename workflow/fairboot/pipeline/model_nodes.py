@@ -12,8 +12,14 @@ from fairboot.models.mitigations import MITIGATIONS
 from fairboot.pipeline import layout
 from fairboot.pipeline.graph import Graph, Node, Product, products
 from fairboot.pipeline.layout import GIVEN, Span, slug
-from fairboot.pipeline.recipes import checksum, estimator_digest
+from fairboot.pipeline.outside_code import code_digests
+from fairboot.pipeline.recipes import checksum
 from fairboot.stats.measures import INDIVIDUAL, applicable
+
+_NOT_FOR_READING: dict = dict.fromkeys(
+    ("path", "url", "sha256", "member", "test_size", "favorable"), True
+)
+_NOT_FOR_READING["label"] = {"favorable"}
 
 
 @dataclass(frozen=True)
@@ -86,9 +92,7 @@ class DatasetNodes:
     def _prepare(self) -> Node:
         settings = {
             "names": {"dataset": self.name},
-            "table": _sorted(
-                self.spec.model_dump(exclude={"path", "url", "sha256", "member", "test_size"})
-            ),
+            "table": _sorted(self.spec.model_dump(exclude=_NOT_FOR_READING)),
             "member": self.spec.member,
             "sha256": self.sha256,
         }
@@ -114,7 +118,7 @@ class DatasetNodes:
     def _trained(self, learner: LearnerSpec, inputs: str, mitigation: MitigationSpec) -> Model:
         base = {"learner": learner.name, "inputs": inputs}
         names, resolved = base | {"mitigation": mitigation.name}, learner.resolved()
-        learning = {"learner": resolved, "learner_code": estimator_digest(resolved["estimator"])}
+        learning = {"learner": resolved, "learner_code": code_digests(resolved)}
         mitigating = {"method": mitigation.kind, "options": mitigation.options}
         features, decided = [(self.prepared, "features")], []
         for batch in self.batches:
@@ -187,7 +191,20 @@ class DatasetNodes:
             "rowwise": products(rowwise, "values"),
         }
         self._add("export_resamples", names, None, {}, **inputs)
-        settings = {"standard": study.standard(), "measures": self.measures, "seed": study.seed}
+        settings: dict = {
+            "standard": study.standard(),
+            "measures": self.measures,
+            "seed": study.seed,
+        }
+        settings["favorable"] = self.spec.is_favorable
+        settings["inapplicable"] = [
+            name for name in study.fairness_metrics if name not in self.measures
+        ]
+        if not self.trained:
+            model = self.spec.decisions[names["learner"]]
+            settings["inapplicable"] += study.score_metrics * (
+                not (model.score and may_have_scores)
+            )
         return Model(
             {"dataset": self.name} | names,
             decided,

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from functools import cache
-from importlib import metadata, util
+from importlib import metadata
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -53,19 +53,3 @@ def code_digest(module: str) -> str:
 
 def library_versions() -> dict[str, str]:
     return {name: metadata.version(name) for name in LIBRARIES}
-
-
-@cache
-def estimator_digest(import_path: str) -> str:
-    """Of an outside learner's source, so that an edit or an upgrade retrains."""
-    top = re.split("[.:]", import_path)[0]
-    spec = None if top == "sklearn" else util.find_spec(top)
-    if spec is None:
-        return ""
-    folders = spec.submodule_search_locations
-    files = (
-        [file for folder in folders for file in sorted(Path(folder).rglob("*.py"))]
-        if folders
-        else [Path(str(spec.origin))]
-    )
-    return digest([checksum(file) for file in files if file.is_file()])

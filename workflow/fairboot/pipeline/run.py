@@ -7,8 +7,8 @@ of this same run creates; that is how Snakemake is told, in dry runs too.
 
 import errno
 import fcntl
-import json
 import os
+import pickle
 import re
 import shlex
 import sys
@@ -29,7 +29,7 @@ from fairboot.pipeline.layout import GIVEN, NODE_NAMES, RESULTS, log_of, slug
 from fairboot.pipeline.recipes import PACKAGE, checksum, digest, library_versions
 from fairboot.pipeline.resources import Appetite
 from fairboot.pipeline.study_nodes import build_graph
-from fairboot.storage import write_text
+from fairboot.storage import write_bytes
 
 SCRATCH = Path(".snakemake/fairboot")
 # Holds a link to this package and nothing else, so that any environment can import it.
@@ -40,6 +40,10 @@ def refuse(problem: object) -> NoReturn:
     """Leave at once: Snakemake would wrap any exception in a traceback."""
     print(f"fairboot: {problem}", file=sys.stderr, flush=True)
     os._exit(2)
+
+
+def _asks_for_report() -> bool:
+    return any(word.partition("=")[0] in ("--report", "--reporter") for word in sys.argv)
 
 
 class Run:
@@ -54,7 +58,7 @@ class Run:
         self._in_conda = "conda" in {
             str(each) for each in workflow.deployment_settings.deployment_method
         }
-        self._code_folders = code_folders(files)
+        self._config_files = files
         try:
             self.study, base = load_study(root, files, config)
             libraries = checksum(self.environment) if self._in_conda else library_versions()
@@ -63,7 +67,7 @@ class Run:
             refuse(error)
         self._plan = (
             SCRATCH
-            / f"plan-{digest([each.recipe for each in self.graph.nodes.values()])[:16]}.json"
+            / f"plan-{digest([each.recipe for each in self.graph.nodes.values()])[:16]}.pickle"
         )
         self._appetite = Appetite(self.graph)
         self._python_path = os.pathsep.join(
@@ -144,6 +148,8 @@ class Run:
         workflow.dag.forcefiles.add(self.marker)
         executing = workflow.execution_settings is not None and not workflow.dryrun
         try:
+            if executing and workflow.touch:
+                raise InputError("--touch cannot make a result current here. Run without it.")
             if executing:
                 self._lock()
             outdated, damaged = outdated_nodes(self.graph)
@@ -154,6 +160,10 @@ class Run:
                 )
             if executing:
                 self._prepare(outdated)
+            elif _asks_for_report() and not workflow.dryrun and "write_report/study" in outdated:
+                raise InputError(
+                    "The results are not those of this config. Run the study, then --report."
+                )
         except InputError as error:
             refuse(error)
         except OSError as error:
@@ -187,11 +197,13 @@ class Run:
         waiting.pop("export_resamples", None)  # made only on request
         self._warm_up(list(waiting))
         nodes = {name: vars(node) for name, node in self.graph.nodes.items()}
-        write_text(
+        plan = {"nodes": nodes, "code_folders": code_folders(self.study, self._config_files)}
+        # JSON would turn the keys of a parameter such as class_weight into text.
+        write_bytes(
             self._plan,
-            json.dumps({"nodes": nodes, "code_folders": self._code_folders}, default=str),
+            pickle.dumps(plan),
         )
-        withdraw_stale(self.graph, outdated)
+        withdraw_stale(self.graph, outdated, self._config_files)
 
     def _warm_up(self, rules: list[str]) -> None:
         os.environ.pop(SOCKET_VARIABLE, None)

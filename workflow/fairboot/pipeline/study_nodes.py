@@ -7,8 +7,9 @@ from fairboot.config.study import Study
 from fairboot.models.mitigations import MITIGATIONS
 from fairboot.models.presets import PRESETS
 from fairboot.pipeline.graph import Graph, Node, products
-from fairboot.pipeline.layout import slug
+from fairboot.pipeline.layout import RESULTS, slug
 from fairboot.pipeline.model_nodes import DatasetNodes, Model
+from fairboot.pipeline.outside_code import code_digests, own_folders
 
 PANELS_A_PAGE = 12
 
@@ -48,17 +49,19 @@ def build_graph(study: Study, base: Path, environment: object) -> Graph:
     ]
 
     sources = {
-        each.name: {"file": _portable(each.file), "sha256": each.sha256} for each in datasets
+        each.name: {"file": each.file and _portable(each.file), "sha256": each.sha256}
+        for each in datasets
     }
+    learners = [each.resolved() for each in study.learners]
+    config = study.model_dump(exclude_none=True, exclude={"datasets": {"__all__": {"path"}}})
+    config["import_paths"] = sorted(
+        {_portable(each) for spec in learners for each in own_folders(spec)}
+    )
+    code = {package: digest for spec in learners for package, digest in code_digests(spec).items()}
     manifest = graph.add(
         "write_manifest",
         {},
-        {
-            "config": study.model_dump(
-                exclude_none=True, exclude={"datasets": {"__all__": {"path"}}}
-            ),
-            "sources": sources,
-        },
+        {"config": config, "sources": sources, "learner_code": code},
         rows=products([dataset.prepared for dataset in datasets], "rows"),
     )
     graph.add(
@@ -117,8 +120,9 @@ def _figures(graph: Graph, dataset: DatasetNodes, view: dict[str, str], study: S
     ]
 
 
-def _portable(file: Path | None) -> str | None:
-    """A data file as seen from results/, so that the two can be moved together."""
-    if file is not None and file.is_relative_to(here := Path.cwd().resolve()):
-        return str(".." / file.relative_to(here))
-    return None if file is None else str(file)
+def _portable(path: Path) -> str:
+    """A path as seen from results/, if the two would be moved together."""
+    here = Path.cwd().resolve()
+    if path.is_relative_to(here) and not Path(RESULTS).is_symlink():
+        return str(".." / path.relative_to(here))
+    return str(path)

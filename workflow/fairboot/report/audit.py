@@ -67,7 +67,7 @@ def write_audit_report(audit: "Audit", path: Path, command: str | None) -> None:
         results,
         pictures,
         manifest,
-        [[source.name, each] for each in data.warnings],
+        [[source.name, each] for each in audit.warnings],
     )
     try:
         write_text(path, page)

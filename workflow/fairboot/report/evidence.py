@@ -4,7 +4,15 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from fairboot.report.formats import is_missing, number, percent, rough, signed, with_limits
+from fairboot.report.formats import (
+    is_missing,
+    number,
+    percent,
+    rough,
+    signed,
+    with_limits,
+    without_undefined,
+)
 from fairboot.report.grids import Bar, Column, Grid, grid
 from fairboot.report.naming import metric_title
 from fairboot.report.results import Results, grouped
@@ -49,6 +57,10 @@ def _rows_to_settle(gap: Record, prefix: str = "") -> str:
     )
 
 
+def _criterion_value(record: Record) -> str:
+    return with_limits(record, percent) + without_undefined(record)
+
+
 def overview(results: Results) -> Grid | None:
     mark_unbeaten(results.tables["fairness"])
     records = []
@@ -68,7 +80,7 @@ def overview(results: Results) -> Grid | None:
         )
     columns = [
         *_context(results, "metric"),
-        Column("Fairness metric, %", partial(with_limits, show=percent), "estimate"),
+        Column("Fairness metric, %", _criterion_value, "estimate"),
         _field("Verdict", "verdict", lambda found: found or "", "verdict"),
     ]
     if any(each["test"] for each in records):
@@ -97,7 +109,7 @@ def overview(results: Results) -> Grid | None:
                 "text",
             )
         )
-    return grid("overview", "Each model across all its groups.", columns, records)
+    return grid("overview", "Each model across its groups.", columns, records)
 
 
 def gaps(results: Results, lead: bool) -> Grid | None:
@@ -170,7 +182,7 @@ def criteria(results: Results) -> Grid | None:
     records = [each for each in results.tables["fairness"] if each["metric"] != "accuracy"]
     columns = [
         *_context(results, "metric"),
-        Column("Value, %", partial(with_limits, show=percent), "estimate"),
+        Column("Value, %", _criterion_value, "estimate"),
         _field("Verdict", "verdict", lambda found: found or "", "verdict"),
     ]
     return grid(

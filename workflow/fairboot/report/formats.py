@@ -44,6 +44,12 @@ def with_limits(record: Record, show: Callable[[float], str], key: str = "estima
     )
 
 
+def without_undefined(record: Record) -> str:
+    """A mark for a criterion that could not take in every group."""
+    left = 0 if is_missing(record["estimate"]) else record["groups_undefined"]
+    return f" without {counted(left, 'group')}" * bool(left)
+
+
 def rough(count: float) -> str:
     """The observed rates stand in for the true ones, so two digits are all that is known."""
     return f"{float(f'{count:.2g}'):,.0f}"

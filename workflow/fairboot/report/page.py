@@ -24,7 +24,7 @@ _KINDS = {
     ),
     "scatter": (
         "Each resample's {metric} against its accuracy, on equal scales, with one panel a model."
-        " Its shape shows whom that resample's gap harms."
+        " Its shape shows which group is worst off in it."
     ),
     "frontier": (
         "Each model's {metric} against its accuracy, with intervals. Dots mark the models that no"

@@ -1,15 +1,17 @@
 """The paper's four research questions, answered from this run's figures."""
 
+from collections import Counter
 from statistics import mean
 
 from fairboot.report.findings import Passage, listed, span
-from fairboot.report.formats import counted, is_missing, number, percent
+from fairboot.report.formats import counted, is_missing, number
 from fairboot.report.naming import metric_title
 from fairboot.report.results import Results, grouped
+from fairboot.stats.metrics import CRITERIA
 from fairboot.stats.outcomes import Record
 
 MOST_PLACES = 6
-RARE = 0.05
+USUALLY = 0.95
 
 
 def _by_place(records: list[Record]) -> list[list[Record]]:
@@ -24,11 +26,18 @@ def _stability(results: Results) -> list[str]:
     paragraphs = []
     for rows in _by_place(_measured(results)):
         swings = [200 * each["variance"] ** 0.5 for each in rows]
-        tolerance = 100 * results.config["tolerance"]
+        criterion, config = CRITERIA.get(rows[0]["metric"]), results.config
+        allowed = (
+            1 - config["ratio_tolerance"]
+            if criterion and criterion.form == "ratio"
+            else config["tolerance"]
+        )
         paragraphs.append(
-            f"{results.place(rows[0])}: another test set of this size would usually move the"
-            f" {metric_title(rows[0]['metric'])} by up to {span(swings)} points either way (two"
-            f" standard deviations), beside a tolerance of {tolerance:g}."
+            f"{results.place(rows[0])}: across test sets of this size, the"
+            f" {metric_title(rows[0]['metric'])} would usually lie within {span(swings)} points of"
+            " its mean (two standard deviations)."
+            + f" The tolerance allows {100 * allowed:g} points in all."
+            * bool(criterion)
         )
     return paragraphs
 
@@ -84,47 +93,32 @@ def _choices(results: Results) -> list[str]:
     return paragraphs
 
 
+def _usual_harm(points: Record) -> str:
+    group, count = Counter[int](points["harmed"]).most_common(1)[0]
+    if count < USUALLY * len(points["harmed"]):
+        return "the group that is worst off changes from resample to resample"
+    return "there is no gap" if group < 0 else f"{points['groups'][group]} is worst off"
+
+
 def _direction(results: Results) -> list[str]:
     paragraphs = []
-    for rows in _by_place(results.tables["direction"]):
-        followed = next(
-            each
-            for each in results.tables["points"]
-            if (each["dataset"], each["attribute"]) == (rows[0]["dataset"], rows[0]["attribute"])
-        )
-        rows = [
-            each
-            for each in rows
-            if (each["group"], each["metric"]) == (followed["group"], rows[0]["metric"])
-        ]
-        kinds = {"without mitigation": True, "with it": False}
-        shares = {
-            words: [
-                each["against_protected"]
-                for each in rows
-                if (each["mitigation"] == "none") == plain and each["undefined"] < 1
+    for rows in _by_place(
+        [each for each in results.tables["points"] if each["harmed"] is not None]
+    ):
+        rows, sentences = [each for each in rows if each["metric"] == rows[0]["metric"]], []
+        kinds = {"Without mitigation, ": [each for each in rows if each["mitigation"] == "none"]}
+        kinds["With it, "] = [each for each in rows if each["mitigation"] != "none"]
+        for opening, alike in kinds.items() if all(kinds.values()) else [("Here ", rows)]:
+            found = Counter(map(_usual_harm, alike)).most_common()
+            said = [
+                words + f" ({counted(count, 'model')})" * (len(rows) > 1) for words, count in found
             ]
-            for words, plain in kinds.items()
-        }
-        both = all(shares.values())
-        said = [
-            f"{percent(mean(values), 0)}% of resamples{f' {words}' * both}"
-            for words, values in shares.items()
-            if values
-        ]
-        if said:
-            turning = sum(
-                min(each["against_protected"], each["against_reference"]) > RARE for each in rows
-            )
-            paragraphs.append(
-                f"{results.place(rows[0])}: the gap goes against {followed['group']} in"
-                f" {listed(said)}"
-                + ", if a positive decision is favorable"
-                * followed["assumed_favorable"]
-                + f". Its direction turns, in over {RARE:.0%} of resamples, for {turning} of"
-                f" {counted(len(rows), 'model')}."
-            )
-    return paragraphs
+            sentences.append(f"{opening}{listed(said)}.")
+        proviso = " This takes a positive decision to be favorable." * rows[0]["assumed_favorable"]
+        paragraphs.append(f"{results.place(rows[0])}. {' '.join(sentences)}{proviso}")
+    return paragraphs + [
+        f"A group is named if it is worst off in at least {USUALLY:.0%} of the resamples."
+    ] * bool(paragraphs)
 
 
 def answers(results: Results) -> list[Passage]:

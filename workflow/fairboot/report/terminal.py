@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 
 from tabulate import tabulate
 
-from fairboot.report.formats import number, percent, rows_to_settle, signed, with_limits
+from fairboot.report.formats import (
+    number,
+    percent,
+    rows_to_settle,
+    signed,
+    with_limits,
+    without_undefined,
+)
 from fairboot.stats.metrics import CRITERIA, RATES
 from fairboot.stats.outcomes import Record
 from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, WITHIN, WORST_FIRST
@@ -94,7 +101,11 @@ def _sentences(judged: list[Record], lead: list[str]) -> list[str]:
 
 def _criteria_table(rows: list[Record]) -> str:
     lines = [
-        [CRITERIA[row["metric"]].title, with_limits(row, lambda v: number(v, 3)), row["verdict"]]
+        [
+            CRITERIA[row["metric"]].title + without_undefined(row),
+            with_limits(row, lambda v: number(v, 3)),
+            row["verdict"],
+        ]
         for row in rows
     ]
     return _table(lines, ["across all groups", "value", "verdict"])

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairboot.stats.ftest import ROUNDING, variance_ratio
-from fairboot.stats.inference import Inference
+from fairboot.stats.inference import NOT_JUDGED, Inference
 from fairboot.stats.measures import MEASURES, group_criteria
-from fairboot.stats.metrics import CRITERIA, NAMED_CRITERIA, RATES, Criterion
+from fairboot.stats.metrics import CRITERIA, NAMED_CRITERIA, RATES, Criterion, extremes
 from fairboot.stats.outcomes import Outcomes, Record, Tables
 from fairboot.stats.ratio_interval import UNKNOWN, ratio_interval
 from fairboot.stats.scoring import Scored, score
@@ -69,12 +69,15 @@ def _directions(signs: np.ndarray, outcomes: Outcomes, metric: str) -> list[Reco
     ]
 
 
-def focus_group(outcomes: Outcomes) -> int:
-    """The group that figures follow: the protected one, or the largest beside the reference."""
-    attribute = outcomes.attribute
-    if attribute.protected is not None:
-        return attribute.protected
-    return max(attribute.compared, key=lambda group: outcomes.row_counts[group].sum())
+def worst_off(counts: np.ndarray, outcomes: Outcomes, criterion: Criterion) -> np.ndarray:
+    """For each resample, the group that the criterion's widest rate harms most; −1 for none."""
+    worst, widest = np.full(len(counts), -1), np.full(len(counts), ROUNDING)
+    for rate in (RATES[name] for name in criterion.rates):
+        harms = rate(counts) * (1 if rate.higher_harms(outcomes.favorable is not False) else -1)
+        width = np.subtract(*extremes(harms)[::-1])
+        worst = np.where(width > widest, np.nan_to_num(harms, nan=-np.inf).argmax(axis=1), worst)
+        widest = np.fmax(width, widest)
+    return worst
 
 
 def _ftest(inference: Inference, name: str, fairness: np.ndarray, accuracy: np.ndarray) -> Record:
@@ -106,13 +109,7 @@ def _percentile_interval(metric: str, values: np.ndarray, confidence: float) -> 
         if not np.isnan(values[1:]).all()
         else UNKNOWN
     )
-    return {
-        "metric": metric,
-        "estimate": float(values[0]),
-        "low": low,
-        "high": high,
-        "verdict": None,
-    }
+    return {"metric": metric, "estimate": float(values[0]), "low": low, "high": high} | NOT_JUDGED
 
 
 def steadiness(inference: Inference, resampled: Resampled, measures: list[str]) -> Tables:
@@ -128,19 +125,22 @@ def steadiness(inference: Inference, resampled: Resampled, measures: list[str]) 
         for metric, _, each in values
         if metric in measures and metric not in CRITERIA
     ]
-    focus, signs = focus_group(outcomes), {}
     for criterion in group_criteria(measures, outcomes.label is not None):
-        signs[criterion.name] = harm(resampled.counts, outcomes, criterion)
-        tables["direction"] += _directions(signs[criterion.name], outcomes, criterion.name)
+        signs = harm(resampled.counts, outcomes, criterion)
+        tables["direction"] += _directions(signs, outcomes, criterion.name)
     for name in measures:
         source = by_row if name in by_row else overall
-        points = {"fairness": source[name], "accuracy": source.get("accuracy")}
         if "accuracy" in source:
             tables["ftest"].append(_ftest(inference, name, source[name], source["accuracy"]))
-        points["harm"] = signs[name][:, focus] if name in signs else None
+        drawn = resampled.counts[:POINTS_DRAWN]
         tables["points"].append(
-            {"metric": name, "group": outcomes.attribute.groups[focus]}
-            | {"assumed_favorable": outcomes.favorable is None}
-            | {key: None if each is None else each[:POINTS_DRAWN] for key, each in points.items()}
+            {
+                "metric": name,
+                "fairness": source[name][:POINTS_DRAWN],
+                "accuracy": source["accuracy"][:POINTS_DRAWN] if "accuracy" in source else None,
+                "harmed": worst_off(drawn, outcomes, CRITERIA[name]) if name in CRITERIA else None,
+                "groups": outcomes.attribute.groups,
+                "assumed_favorable": outcomes.favorable is None,
+            }
         )
     return tables

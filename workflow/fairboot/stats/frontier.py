@@ -38,4 +38,4 @@ def mark_unbeaten(fairness: list[Record]) -> None:
         for records in metrics.values() if accuracy else ():
             marks = unbeaten(higher_is_better(accuracy or []), higher_is_better(records))
             for record, mark in zip(records, marks.tolist(), strict=True):
-                record["unbeaten"] = mark
+                record["unbeaten"] = None if np.isnan(record["estimate"]) else mark

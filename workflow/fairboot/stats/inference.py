@@ -14,6 +14,8 @@ from fairboot.stats.metrics import NAMED_CRITERIA, RATES, Criterion, Rate, divid
 from fairboot.stats.outcomes import CELLS, Attribute, Outcomes, Record
 from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, UNDEFINED, WITHIN, Standard, verdict
 
+NOT_JUDGED: Record = {"verdict": None, "groups_undefined": 0}
+
 
 def columns(interval: Interval, index: object = (), name: str | None = None) -> Record:
     keys = ("estimate", "low", "high") if name is None else (name, f"{name}_low", f"{name}_high")
@@ -256,7 +258,7 @@ class Inference:
         records = []
         if self.outcomes.label is not None:
             accuracy = self.overall.limits(RATES["accuracy"], 1 - self.standard.confidence)
-            records.append({"metric": "accuracy"} | columns(accuracy, 0) | {"verdict": None})
+            records.append({"metric": "accuracy"} | columns(accuracy, 0) | NOT_JUDGED)
         for criterion in filter(self.applies, criteria):
             contrasts = self.of_criterion(criterion)
             # A ratio of adverse decisions near 1 can hide one of favorable decisions far from it.
@@ -265,5 +267,6 @@ class Inference:
                 {"metric": criterion.name}
                 | columns(criterion_interval(contrasts, criterion))
                 | {"verdict": None if misleads else self._spread_verdict(contrasts, criterion.form)}
+                | {"groups_undefined": len(self.outcomes.attribute.groups) - contrasts.defined}
             )
         return records

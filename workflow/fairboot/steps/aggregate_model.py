@@ -1,7 +1,9 @@
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
+from fairboot.data.dataset import UNSAID_FAVORABLE, Dataset
 from fairboot.pipeline.job import Job
 from fairboot.report.formats import csv_text
 from fairboot.stats import components
@@ -16,8 +18,34 @@ from fairboot.stored.datasets import read_dataset
 from fairboot.stored.shards import read_resampled
 
 
+def _warn(job: Job, dataset: Dataset, tables: Tables, rates: set[str]) -> None:
+    place = job.names["dataset"]
+    if dataset.favorable is None:
+        job.warn(UNSAID_FAVORABLE, place)
+    for metric in job.settings["inapplicable"]:
+        job.warn(
+            f"{metric} is left out where there are no labels, scores or trained model for it.",
+            place,
+        )
+    if job.names["mitigation"] != "none" and len(dataset.attributes) > 1:
+        job.warn(
+            "Each mitigation is fitted for one attribute at a time, so no single model is shown to "
+            "close every gap. To mitigate for two at once, add their intersection, `a+b`.",
+            place,
+        )
+    for each in tables["groups"]:
+        if each["note"] and each["metric"] in rates:
+            where = " in some splits" * (len(job.inputs["decisions"]) > 1)
+            job.warn(
+                f"{each['note']}{where}, so fairness figures by {each['attribute']} leave that"
+                " group out.",
+                place,
+            )
+
+
 def run(job: Job) -> None:
-    dataset, measures = read_dataset(job), job.settings["measures"]
+    dataset = replace(read_dataset(job), favorable=job.settings["favorable"])
+    measures = job.settings["measures"]
     standard, repeated = Standard(**job.settings["standard"]), len(job.inputs["decisions"]) > 1
     criteria = group_criteria(measures, dataset.label is not None)
     tables: Tables = defaultdict(list)
@@ -39,6 +67,7 @@ def run(job: Job) -> None:
                 outcomes, resampled.counts, coins, criteria
             ).items():
                 by_split[outcomes.attribute.name, *metric].append(values)
+    _warn(job, dataset, tables, {rate for each in criteria for rate in each.rates})
     held_out_share = len(outcomes.decision) / len(dataset)
     tables["components"] = [
         job.names

@@ -25,6 +25,7 @@ def run(job: Job) -> None:
         "command": f"fairboot run {job.outputs['config']}",
         "config": config,
         "data": data,
+        "learner_code": job.settings["learner_code"],
         "versions": versions(),
     }
     write_text(

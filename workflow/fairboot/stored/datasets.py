@@ -11,7 +11,7 @@ from fairboot.pipeline.job import Job
 from fairboot.stats.outcomes import Attribute
 from fairboot.stored import parquet
 
-_ABOUT = ("favorable", "sources", "rows_read", "dropped")
+_ABOUT = ("sources", "rows_read", "dropped")
 _OPTIONAL = ("label", "weight", "cluster")
 
 

@@ -1,0 +1,92 @@
+"""Fingerprint a learner from outside scikit-learn, so that an edit or an upgrade retrains it."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from functools import cache
+from importlib import util
+from pathlib import Path
+
+from fairboot.pipeline.recipes import checksum, digest
+
+
+def _import_paths(settings: object) -> Iterator[str]:
+    """The learner's own, and those of the estimators among its parameters."""
+    if isinstance(settings, dict):
+        if isinstance(settings.get("estimator"), str):
+            yield settings["estimator"]
+        for value in settings.values():
+            yield from _import_paths(value)
+
+
+@cache
+def _sources(package: str) -> list[Path]:
+    spec = util.find_spec(package)
+    if spec is None:
+        return []
+    folders = spec.submodule_search_locations
+    files = (
+        [file for each in folders for file in sorted(Path(each).rglob("*.py"))]
+        if folders
+        else [Path(str(spec.origin))]
+    )
+    return [file for file in files if file.is_file()]
+
+
+def _is_installed(package: str) -> bool:
+    try:
+        spec = util.find_spec(package)
+    except (ImportError, ValueError):
+        return True
+    place = spec and (spec.origin or next(iter(spec.submodule_search_locations or []), ""))
+    return not place or package in sys.stdlib_module_names or "-packages" in place
+
+
+def _imported(file: Path) -> set[str]:
+    try:
+        nodes = list(ast.walk(ast.parse(file.read_bytes())))
+    except (SyntaxError, ValueError):  # not a module that the learner can be using
+        return set()
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    names += [
+        node.module
+        for node in nodes
+        if isinstance(node, ast.ImportFrom) and node.module and not node.level
+    ]
+    return {name.partition(".")[0] for name in names}
+
+
+def packages_behind(learner: dict) -> set[str]:
+    """The packages that a learner names, and the user's own modules that those import."""
+    seen: set[str] = set()
+    waiting = {re.split("[.:]", path)[0] for path in _import_paths(learner)}
+    while waiting:
+        seen.add(package := waiting.pop())
+        if package != "sklearn" and not _is_installed(package):
+            imported = {name for file in _sources(package) for name in _imported(file)}
+            waiting |= {name for name in imported - seen if not _is_installed(name)}
+    return seen - {"sklearn"}
+
+
+@cache
+def _package_digest(package: str) -> str:
+    return digest([checksum(file) for file in _sources(package)])
+
+
+def own_folders(learner: dict) -> set[Path]:
+    """The folders that the user's own modules were imported from."""
+    files = [
+        _sources(each)[0]
+        for each in packages_behind(learner)
+        if not _is_installed(each) and _sources(each)
+    ]
+    folders = [Path(each).resolve() for each in sys.path]
+    return {
+        max((each for each in folders if file.resolve().is_relative_to(each)), default=file.parent)
+        for file in files
+    }
+
+
+def code_digests(learner: dict) -> dict[str, str]:
+    return {package: _package_digest(package) for package in sorted(packages_behind(learner))}
