@@ -83,8 +83,10 @@ def coverage(
         outcomes = scenario.draw(rng)
         evidence = Evidence(outcomes)
         ours, alone = contrast(evidence, rate, 0.05), evidence.limits(rate, 0.05)
-        true_spread = np.ptp(truth[~np.isnan(alone.estimate)]) if ours.defined else np.nan
-        complete = ours.defined == len(truth)
+        true_spread = (
+            np.ptp(truth[~np.isnan(alone.estimate)]) if ours.undefined < len(truth) else np.nan
+        )
+        complete = ours.undefined == 0
         record = {
             "first_rate": not _misses(alone.low[0], alone.high[0], truth[0]),
             "last_rate": not _misses(alone.low[-1], alone.high[-1], truth[-1]),

@@ -74,7 +74,7 @@ def test_figures_in_the_page_equal_the_csv_tables(visit, paper):
         ("gaps", "estimate"): (
             paper.table("gaps")
             .query("metric == 'true_positive_rate'")
-            .sort_values("verdict", kind="stable"),
+            .sort_values(["verdict", "real"], ascending=[True, False]),
             "{0:+.1f} [{1:+.1f}, {2:+.1f}]",
         ),
         ("overview", "estimate"): (

@@ -47,6 +47,7 @@ class Audit:
     spec: TableSpec
     settings: AuditSettings
     source: str
+    call: str  # how it was asked for, in Python
 
     @property
     def model(self) -> str:
@@ -198,7 +199,7 @@ class Audit:
         """Write the findings as one HTML page."""
         from fairboot.report.audit import write_audit_report
 
-        write_audit_report(self, Path(path), command)
+        write_audit_report(self, Path(path), command or self.call)
 
     def __repr__(self) -> str:
         from fairboot.report.terminal import audit_text
@@ -282,6 +283,7 @@ def audit(
 
     Raises `InputError` for bad input. Rows that are left out are counted in `Audit.dropped`.
     """
+    arguments = {name: value for name, value in locals().items() if name != "frame"}
     checked = validate(AuditSettings, settings)
     named = {
         "label": label,
@@ -333,10 +335,21 @@ def audit(
         "read": read,
     }
     spec = validate(TableSpec, described)
+    arguments |= arguments.pop("settings")
+    stated = ", ".join(
+        f"{name}={value!r}"
+        for name, value in arguments.items()
+        if value is not None and (name != "versus" or value)
+    )
     if isinstance(frame, str | os.PathLike):
-        return Audit(load_file(Path(frame), spec, member), spec, checked, str(frame))
+        call = f"fairboot.audit({str(frame)!r}, {stated})"
+        return Audit(load_file(Path(frame), spec, member), spec, checked, str(frame), call)
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"Give a pandas DataFrame or a file's path, not a {type(frame).__name__}.")
     return Audit(
-        load(from_frame(frame, "the DataFrame", spec.read), spec), spec, checked, "DataFrame"
+        load(from_frame(frame, "the DataFrame", spec.read), spec),
+        spec,
+        checked,
+        "DataFrame",
+        f"fairboot.audit(frame, {stated})",
     )

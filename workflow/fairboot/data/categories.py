@@ -32,10 +32,10 @@ def truth(word: str) -> bool | None:
     return True if word in TRUE_WORDS else False if word in FALSE_WORDS else None
 
 
-def _natural(name: str) -> tuple[int, float, str]:
-    return (
-        (0, float(name), name) if re.fullmatch(r"-?\d+(\.\d+)?", name) else (1, 0, name.casefold())
-    )
+def _natural(name: str) -> tuple[float, str, str]:
+    """Numbers first, by value; then text, with "site 2" before "site 10"."""
+    value = float(name) if re.fullmatch(r"-?\d+(\.\d+)?", name) else float("inf")
+    return value, re.sub(r"\d+", lambda run: run[0].zfill(20), name.casefold()), name
 
 
 @dataclass(frozen=True)

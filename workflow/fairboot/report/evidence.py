@@ -45,7 +45,7 @@ def _context(results: Results, *more: str) -> list[Column]:
 
 
 def _worst_first(records: list[Record], verdict: str = "verdict") -> list[Record]:
-    return sorted(records, key=lambda each: WORST_FIRST.index(each[verdict]))
+    return sorted(records, key=lambda each: (WORST_FIRST.index(each[verdict]), not each["real"]))
 
 
 def _rows_to_settle(gap: Record, prefix: str = "") -> str:

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import median
 
-from fairboot.report.formats import counted, is_missing, number, rows_to_settle
+from fairboot.report.formats import counted, is_missing, number, percent, rows_to_settle
 from fairboot.report.naming import metric_title, model_key
-from fairboot.report.results import Results, grouped
+from fairboot.report.results import Results, grouped, subject
 from fairboot.stats.outcomes import Record
 from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, UNDEFINED, WITHIN
 
@@ -78,6 +78,18 @@ def _harmed(results: Results, gaps: list[Record]) -> Passage:
     paragraphs += [f"Real gaps occur in {counted(len(places) - MOST_PLACES, 'more place')}."] * (
         len(places) > MOST_PLACES
     )
+    # Two groups on either side of the reference can be far apart, though neither is far from it.
+    flagged = {subject(gap) for gap in gaps if gap["verdict"] == EXCEEDS}
+    for spread in results.tables["spreads"]:
+        lead = spread["metric"] in results.lead_rates[spread["dataset"]]
+        shown = [
+            s
+            for v, s in (("verdict", "sentence"), ("impact_verdict", "impact_sentence"))
+            if spread[v] == EXCEEDS
+        ]
+        if lead and shown and subject(spread) not in flagged:
+            paragraphs.append(f"{results.place(spread)}: {_example(results, spread, shown[0])}")
+            break
     return Passage(
         "Who is harmed",
         paragraphs
@@ -130,8 +142,20 @@ def _steadiness(results: Results) -> Passage | None:
         )
     if missing := [each for each in tests if is_missing(each["ratio"])]:
         paragraphs.append(
-            f"There is no such ratio in {counted(len(missing), 'case')}: {missing[0]['reason']}."
+            f"The paper's F-test gives no ratio in {counted(len(missing), 'case')}:"
+            f" {missing[0]['reason']}."
         )
+    if not defined:
+        plain = [
+            results.find("summary", tests[0], metric) for metric in (tests[0]["metric"], "accuracy")
+        ]
+        fairness, accuracy = (percent(each["variance"] ** 0.5) for each in plain if each)
+        said = (
+            "When the rows are resampled, the standard deviation of the"
+            f" {metric_title(tests[0]['metric'])} is {fairness} points, and that of accuracy"
+            f" {accuracy}."
+        )
+        paragraphs[:0] = [said] * (len(tests) == 1 and fairness != "undefined")
     return Passage("How steady fairness is", paragraphs)
 
 

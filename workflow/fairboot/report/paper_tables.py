@@ -82,7 +82,7 @@ def ftest_table(tests: list[Record], alphas: list[float], naming: Naming) -> Pap
             test["dataset"] + f" ({test['attribute']}, {metric_title(test['metric'])})" * several,
             naming.model(test),
         ]
-        + [number(test["ratio"], 3, f"none: {test['reason']}"), str(test["withheld"])]
+        + [number(test["ratio"], 3, "none"), str(test["withheld"])]
         + [
             (
                 ""
@@ -96,6 +96,8 @@ def ftest_table(tests: list[Record], alphas: list[float], naming: Naming) -> Pap
         ]
         for test in tests
     ]
+    reasons = dict.fromkeys(each["reason"] for each in tests if each["reason"])
+    caption += f" Where there is no ratio: {'; or '.join(list(reasons)[:3])}." * bool(reasons)
     header = [
         ("", name)
         for name in (

@@ -1,6 +1,6 @@
 """Intervals for every pair of groups at once, and for the spreads that follow from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -10,6 +10,7 @@ from fairboot.stats.critical import pair_alpha
 from fairboot.stats.evidence import Evidence
 from fairboot.stats.intervals import Interval
 from fairboot.stats.metrics import Criterion, Rate, divide, extremes
+from fairboot.stats.verdicts import INCONCLUSIVE, WITHIN, Standard, verdict
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,18 @@ class Contrasts:
     ratios: Interval  # each group ÷ the reference
     spread: Interval  # largest − smallest
     spread_ratio: Interval  # smallest ÷ largest
-    defined: int  # groups in which the rate is defined
+    # The higher and lower group of the pair that is most surely far apart, by gap and by ratio.
+    surest: tuple[int, int]
+    surest_ratio: tuple[int, int]
+    undefined: int  # groups in which the rate is undefined
     alpha: float  # the error rate that is left for each pair
+
+    def verdict(self, standard: Standard, form: str) -> str:
+        """On the spread. A group whose rate is undefined rules out `within`."""
+        _, low, high = self.spread_ratio if form == "ratio" else self.spread
+        band = (standard.ratio_tolerance, 1.0) if form == "ratio" else (0.0, standard.tolerance)
+        found = verdict(float(low), float(high), *band)
+        return INCONCLUSIVE if found == WITHIN and self.undefined else found
 
 
 def contrast(evidence: Evidence, rate: Rate, alpha: float) -> Contrasts:
@@ -57,7 +68,9 @@ def contrast(evidence: Evidence, rate: Rate, alpha: float) -> Contrasts:
         Interval(*np.where(np.isnan(to_reference.estimate), np.nan, to_reference)),
         spread,
         spread_ratio,
-        int(defined.sum()),
+        divmod(int(np.where(pairs, gaps.low, -np.inf).argmax()), len(values)),
+        divmod(int(np.where(pairs, ratios.low, -np.inf).argmax()), len(values)),
+        int((~defined).sum()),
         each,
     )
 
@@ -65,13 +78,11 @@ def contrast(evidence: Evidence, rate: Rate, alpha: float) -> Contrasts:
 def worst_of(evidence: Evidence, rates: list[Rate], alpha: float) -> Contrasts:
     """The spreads of a criterion such as equalized odds, whose rates share the error rate."""
     parts = [contrast(evidence, rate, alpha / len(rates)) for rate in rates]
-    return Contrasts(
-        parts[0].gaps,
-        parts[0].ratios,
-        Interval(*reduce(np.maximum, (np.array(part.spread) for part in parts))),
-        Interval(*reduce(np.minimum, (np.array(part.spread_ratio) for part in parts))),
-        min(part.defined for part in parts),
-        parts[0].alpha,
+    return replace(
+        parts[0],
+        spread=Interval(*reduce(np.maximum, (np.array(part.spread) for part in parts))),
+        spread_ratio=Interval(*reduce(np.minimum, (np.array(part.spread_ratio) for part in parts))),
+        undefined=max(part.undefined for part in parts),
     )
 
 

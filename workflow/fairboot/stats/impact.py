@@ -22,6 +22,7 @@ NO_IMPACT: Record = dict.fromkeys(
     f"impact_{name}"
     for name in ("ratio", "low", "high", "verdict", "sentence", "more_rows", "more_reference_rows")
 )
+NO_SPREAD_IMPACT: Record = dict.fromkeys(list(NO_IMPACT)[:5])
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Impact:
             f"the band from {floor:.2f} to {1 / floor:.2f}",
         )
         opening = f"The {self.rate.title} of {name} is {ratio:.2f} times that of {reference}"
-        harmed = (name if ratio < 1 else reference) + self.proviso
+        harmed = (name if ratio < 1 else reference) + self._proviso
         empty = name if outcomes.row_counts[group].sum() == 0 else None
         why = (
             f"{empty} has no rows" if empty else f"no one in {reference} got the favorable decision"
@@ -92,6 +93,25 @@ class Impact:
             INCONCLUSIVE: f"{opening}, but these rows cannot tell whether that is inside {band}.",
         }[found]
 
+    def across_groups(self) -> Record:
+        """The lowest group against the highest, which is how hiring audits apply the rule."""
+        ratio, found = self.contrasts.spread_ratio, self.contrasts.verdict(self.standard, "ratio")
+        higher, lower = (
+            self.evidence.outcomes.attribute.groups[at] for at in self.contrasts.surest_ratio
+        )
+        floor = f"the floor of {self.standard.ratio_tolerance:g}"
+        opening = f"The lowest {self.rate.title} is {ratio.estimate:.2f} times the highest, which"
+        sentence = {
+            UNDEFINED: "The impact ratio is undefined, because no one got the favorable decision.",
+            EXCEEDS: (
+                f"{opening} is below {floor}: most clearly, {lower} lies below {higher}, which"
+                f" harms {lower}{self._proviso}."
+            ),
+            WITHIN: f"{opening} is above {floor}.",
+            INCONCLUSIVE: f"{opening} may or may not be below {floor}.",
+        }[found]
+        return dict(zip(NO_SPREAD_IMPACT, [*map(float, ratio), found, sentence], strict=True))
+
     @property
-    def proviso(self) -> str:
+    def _proviso(self) -> str:
         return ", if a positive decision is favorable" * (self.evidence.outcomes.favorable is None)

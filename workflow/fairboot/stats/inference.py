@@ -8,11 +8,11 @@ import numpy as np
 from fairboot.stats import power, verdicts
 from fairboot.stats.contrasts import Contrasts, contrast, criterion_interval, worst_of
 from fairboot.stats.evidence import Evidence
-from fairboot.stats.impact import NO_IMPACT, SELECTION, Impact
+from fairboot.stats.impact import NO_IMPACT, NO_SPREAD_IMPACT, SELECTION, Impact
 from fairboot.stats.intervals import Interval
 from fairboot.stats.metrics import NAMED_CRITERIA, RATES, Criterion, Rate, divide, total
 from fairboot.stats.outcomes import CELLS, Attribute, Outcomes, Record
-from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, UNDEFINED, WITHIN, Standard, verdict
+from fairboot.stats.verdicts import INCONCLUSIVE, UNDEFINED, Standard, verdict
 
 NOT_JUDGED: Record = {"verdict": None, "groups_undefined": 0}
 
@@ -180,35 +180,17 @@ class Inference:
             | ratio
         )
 
-    def _spread_verdict(self, contrasts: Contrasts, form: str) -> str:
-        if form == "ratio":
-            _, low, high = contrasts.spread_ratio
-            found = verdict(float(low), float(high), self.standard.ratio_tolerance, 1)
-        else:
-            _, low, high = contrasts.spread
-            found = verdict(float(low), float(high), 0, self.standard.tolerance)
-        # A group whose rate is undefined could lie anywhere.
-        complete = contrasts.defined == len(self.outcomes.attribute.groups)
-        return INCONCLUSIVE if found == WITHIN and not complete else found
-
     def applies(self, criterion: Criterion) -> bool:
         return self.outcomes.label is not None or not criterion.needs_label
 
-    def _ends(self, rate: Rate) -> tuple[str, str]:
-        """The groups with the highest and the lowest rate."""
-        values, names = rate(self.outcomes.counts), self.outcomes.attribute.groups
-        order = np.argsort(values)[: max(1, np.count_nonzero(~np.isnan(values)))]
-        return names[order[-1]], names[order[0]]
-
     def _spread(self, name: str, contrasts: Contrasts, rates: tuple[str, ...]) -> Record:
-        widest = RATES[
-            max(rates, key=lambda rate: np.nan_to_num(self.contrasts[rate].spread.estimate, nan=2))
-        ]
-        found, spread = self._spread_verdict(contrasts, "difference"), columns(contrasts.spread)
+        widest = max(rates, key=lambda rate: np.nan_to_num(self.contrasts[rate].spread.low, nan=2))
+        higher, lower = (self.outcomes.attribute.groups[at] for at in self.contrasts[widest].surest)
+        found, spread = contrasts.verdict(self.standard, "difference"), columns(contrasts.spread)
         sentence = verdicts.spread_sentence(
-            widest,
-            self._ends(widest),
-            spread["estimate"],
+            RATES[widest],
+            (higher, lower),
+            float(self.contrasts[widest].spread.estimate),
             found,
             self.standard.tolerance,
             self.outcomes.favorable,
@@ -218,33 +200,9 @@ class Inference:
             | spread
             | {"verdict": found, "sentence": sentence}
             | columns(contrasts.spread_ratio, name="ratio")
-            | {"groups_undefined": len(self.outcomes.attribute.groups) - contrasts.defined}
-            | (
-                self._impact_spread()
-                if name == SELECTION.name
-                else dict.fromkeys(list(NO_IMPACT)[:5])
-            )
+            | {"groups_undefined": contrasts.undefined}
+            | (self.impact.across_groups() if name == SELECTION.name else NO_SPREAD_IMPACT)
         )
-
-    def _impact_spread(self) -> Record:
-        """The lowest group against the highest, which is how hiring audits apply the rule."""
-        impact, (highest, lowest) = self.impact, self._ends(self.impact.rate)
-        ratio, found = (
-            impact.contrasts.spread_ratio,
-            self._spread_verdict(impact.contrasts, "ratio"),
-        )
-        floor = f"the floor of {self.standard.ratio_tolerance:g}"
-        ending = {
-            EXCEEDS: f"is below {floor}, and as observed harms {lowest}{impact.proviso}",
-            WITHIN: f"is above {floor}",
-        }.get(found, f"may or may not be below {floor}")
-        sentence = (
-            f"The lowest {impact.rate.title}, of {lowest}, is {ratio.estimate:.2f} times the"
-            f" highest, of {highest}; that ratio {ending}."
-            if found != UNDEFINED
-            else "The impact ratio is undefined, because no one got the favorable decision."
-        )
-        return dict(zip(NO_IMPACT, [*map(float, ratio), found, sentence], strict=False))
 
     def spreads(self) -> list[Record]:
         return [self._spread(name, each, (name,)) for name, each in self.contrasts.items()] + [
@@ -266,7 +224,11 @@ class Inference:
             records.append(
                 {"metric": criterion.name}
                 | columns(criterion_interval(contrasts, criterion))
-                | {"verdict": None if misleads else self._spread_verdict(contrasts, criterion.form)}
-                | {"groups_undefined": len(self.outcomes.attribute.groups) - contrasts.defined}
+                | {
+                    "verdict": (
+                        None if misleads else contrasts.verdict(self.standard, criterion.form)
+                    )
+                }
+                | {"groups_undefined": contrasts.undefined}
             )
         return records

@@ -78,23 +78,20 @@ def gap_sentence(
 
 def spread_sentence(
     rate: Rate,
-    names: tuple[str, str],
+    surest: tuple[str, str],
     spread: float,
     found: str,
     tolerance: float,
     favorable: bool | None,
 ) -> str:
-    """One sentence on the distance between the highest and the lowest group, in that order."""
+    """The extremes may be tiny groups, so it names the pair that the verdict rests on."""
     if found == UNDEFINED:
         return f"The {rate.title} is defined for fewer than two groups."
     limit = f"the {100 * tolerance:g}-point tolerance"
-    opening = f"The {rate.title} spans {points(spread)} points, from {names[1]} up to {names[0]}"
+    opening = f"The {rate.title} spans {points(spread)} points across the groups, which"
     if found == EXCEEDS:
         return (
-            f"{opening}; the span is beyond {limit}, and as observed harms"
-            f" {_harm(rate, *names, favorable)}."
+            f"{opening} is beyond {limit}: most clearly, {surest[1]} lies below {surest[0]}, which"
+            f" harms {_harm(rate, *surest, favorable)}."
         )
-    return (
-        f"{opening}; the span {'is within' if found == WITHIN else 'may or may not exceed'}"
-        f" {limit}."
-    )
+    return f"{opening} {'is within' if found == WITHIN else 'may or may not exceed'} {limit}."
