@@ -36,7 +36,8 @@ def rows() -> None:
 
 
 def beside_the_default(name: str, config: dict) -> None:
-    default, grown = run_study({}), run_study(config)
+    before, grown, after = run_study({}), run_study(config), run_study({})
+    default = min(before, after, key=lambda run: run.seconds)
     print(
         f"{name}: {grown.seconds:.1f} s, {grown.seconds / default.seconds:.2f}× the default's "
         f"{default.seconds:.1f} s; largest job {grown.jobs.megabytes.max():.0f} MB"

@@ -26,10 +26,10 @@ def _values(table: Table, name: str) -> Categories:
         and not table.reading.missing_values
     ):
         values = column.to_numpy()
-        low, high = int(values.min()), int(values.max())
-        if low >= 0 and high <= 1:  # the usual case, which needs no hashing
-            names = [str(column.dtype.type(each)) for each in range(low, high + 1)]
-            return Categories(values.astype(np.int8) - np.int8(low), names)
+        if np.bitwise_or.reduce(values) == 1:  # all 0 or 1, the usual case, needs no hashing
+            codes = values.astype(np.int8)
+            if not codes.all():
+                return Categories(codes, [str(column.dtype.type(each)) for each in (0, 1)])
     return categories(table, name)
 
 

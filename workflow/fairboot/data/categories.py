@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairboot.data.table import Table, tidy
+from fairboot.stats.outcomes import PIECE
 
 # What tools write for "no value". In a column of groups these are names like any other.
 NO_VALUE = {"na", "n/a", "nan", "null", "none", "<na>", "#n/a", "?", ".", "-", "\\n"}
@@ -101,4 +102,7 @@ def categories(table: Table, name: str, *, fold_case: bool = True) -> Categories
     position = {identity: at for at, identity in enumerate(order)}
     lookup = [position.get(identity, -1) for identity in identities] + [-1]
     narrow = np.int16 if len(order) < 2**15 else np.int32
-    return Categories(np.array(lookup, narrow)[codes], [commonest[identity] for identity in order])
+    # In pieces, because indexing first widens all the codes to eight bytes.
+    pieces = np.array_split(codes, 1 + len(codes) // PIECE)
+    in_order = np.concatenate(list(map(np.array(lookup, narrow).take, pieces)))
+    return Categories(in_order, [commonest[identity] for identity in order])

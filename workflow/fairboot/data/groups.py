@@ -11,7 +11,7 @@ from fairboot.data.numbers import numbers
 from fairboot.data.table import Table, fold, tidy
 from fairboot.errors import suggest
 from fairboot.limits import MAX_GROUPS
-from fairboot.stats.outcomes import Attribute
+from fairboot.stats.outcomes import Attribute, tally
 
 NO_GROUP = "(missing)"
 MANY_VALUES = 20
@@ -148,7 +148,7 @@ def _names_one(how: Sensitive) -> bool:
 
 def attribute(table: Table, name: str, how: Sensitive, division: Categories) -> Attribute:
     """The attribute on the rows that were kept, with its protected and reference groups."""
-    rows = np.bincount(division.codes, minlength=len(division.names))
+    rows = tally(division.codes, len(division.names))
     protected = None
     if how.protected is not None:
         values = how.protected.values or []

@@ -167,13 +167,22 @@ def thresholds(training: Training, learner: None, fit_on: str, constraint: str) 
         plain = plain.take(np.isin(plain.group, usable))
         optimizer.fit(outputs(plain), plain.label.astype(int), sensitive_features=plain.group)
 
+    def ask(group: np.ndarray, output: np.ndarray) -> np.ndarray:
+        return optimizer._pmf_predict(output, sensitive_features=group)[:, 1].clip(0, 1)
+
+    # On hard labels there are only two answers a group, so fairlearn is asked once.
+    answers = np.zeros((len(training.group_names), 2))
+    if len(usable) and fit_on == "labels":
+        answers[usable] = ask(usable.repeat(2), np.tile([[0.0], [1.0]], (len(usable), 1))).reshape(
+            -1, 2
+        )
+
     def predictor(rows: Rows) -> Prediction:
         chance, covered = rows.base.chance.copy(), np.isin(rows.group, usable)
-        if covered.any():
-            found = optimizer._pmf_predict(
-                outputs(rows)[covered], sensitive_features=rows.group[covered]
-            )
-            chance[covered] = found[:, 1].clip(0, 1)
+        if fit_on == "labels":
+            chance[covered] = answers[rows.group[covered], chance[covered].astype(int)]
+        elif covered.any():
+            chance[covered] = ask(rows.group[covered], outputs(rows)[covered])
         return Prediction(chance)
 
     return predictor

@@ -110,7 +110,7 @@ def spans(total: int, first_edges: tuple[int, ...], step: int) -> list[Span]:
 
 
 def split_batches(splits: int) -> list[Span]:
-    return spans(splits, (1, 10), 50)
+    return spans(splits, (1,), 50)
 
 
 def shards(resamples: int, size: int | None) -> list[Span]:

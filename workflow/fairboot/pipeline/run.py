@@ -7,6 +7,8 @@ of this same run creates; that is how Snakemake is told, in dry runs too.
 
 import errno
 import fcntl
+import gc
+import inspect
 import os
 import pickle
 import re
@@ -46,8 +48,15 @@ def _asks_for_report() -> bool:
     return any(word.partition("=")[0] in ("--report", "--reporter") for word in sys.argv)
 
 
+def _asked_often(function: Any) -> Callable:
+    """Snakemake inspects a function's signature for every job; this lets it find it ready."""
+    function.__signature__ = inspect.signature(function)
+    return function
+
+
 class Run:
     def __init__(self, workflow: Any, config: dict) -> None:
+        gc.set_threshold(50_000)  # a large graph is millions of objects, and none of them garbage
         self._workflow, self._began = workflow, time.time()
         root, files = (
             Path(workflow.basedir),
@@ -87,7 +96,7 @@ class Run:
             files = {name: paths for name, paths in node.inputs.items() if name != "source"}
             return files | {"outdated": [self.marker] * (node.name in self._outdated)}
 
-        return of_node
+        return _asked_often(of_node)
 
     def command(self, rule: str) -> Callable:
         python = "python" if self._in_conda else sys.executable
@@ -102,19 +111,21 @@ class Run:
                 str(self._plan),
             ]
         )
-        return lambda wildcards: f"{launch} {self._node(rule, wildcards).name}"
+        return _asked_often(lambda wildcards: f"{launch} {self._node(rule, wildcards).name}")
 
     def log(self, rule: str) -> str:
         return log_of(NODE_NAMES[rule])
 
     def memory(self, rule: str) -> Callable:
-        return lambda wildcards, attempt: self._appetite.megabytes(
-            self._node(rule, wildcards), attempt
+        return _asked_often(
+            lambda wildcards, attempt: self._appetite.megabytes(
+                self._node(rule, wildcards), attempt
+            )
         )
 
     def minutes(self, rule: str) -> Callable:
-        return lambda wildcards, attempt: self._appetite.minutes(
-            self._node(rule, wildcards), attempt
+        return _asked_often(
+            lambda wildcards, attempt: self._appetite.minutes(self._node(rule, wildcards), attempt)
         )
 
     def targets(self, *rules: str) -> list[str]:

@@ -1,6 +1,6 @@
 """The tables of estimates, intervals and verdicts for one model and one attribute."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from fairboot.stats.evidence import Evidence
 from fairboot.stats.impact import NO_IMPACT, NO_SPREAD_IMPACT, SELECTION, Impact
 from fairboot.stats.intervals import Interval
 from fairboot.stats.metrics import NAMED_CRITERIA, RATES, Criterion, Rate, divide, total
-from fairboot.stats.outcomes import CELLS, Attribute, Outcomes, Record
+from fairboot.stats.outcomes import CELLS, Outcomes, Record
 from fairboot.stats.verdicts import INCONCLUSIVE, UNDEFINED, Standard, verdict
 
 NOT_JUDGED: Record = {"verdict": None, "groups_undefined": 0}
@@ -20,11 +20,6 @@ NOT_JUDGED: Record = {"verdict": None, "groups_undefined": 0}
 def columns(interval: Interval, index: object = (), name: str | None = None) -> Record:
     keys = ("estimate", "low", "high") if name is None else (name, f"{name}_low", f"{name}_high")
     return {key: float(part) for key, part in zip(keys, interval.at(index), strict=True)}
-
-
-def pooled(outcomes: Outcomes) -> Evidence:
-    everyone = Attribute("", ("",), np.zeros(len(outcomes.decision), np.int8), 0)
-    return Evidence(replace(outcomes, attribute=everyone))
 
 
 @dataclass(frozen=True)
@@ -40,7 +35,7 @@ class Inference:
 
     @cached_property
     def overall(self) -> Evidence:
-        return pooled(self.outcomes)
+        return Evidence(self.outcomes.pooled)
 
     @cached_property
     def rates(self) -> list[Rate]:

@@ -19,8 +19,7 @@ ALL = (TN, FP, FN, TP)
 
 def divide(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
     """The quotient, NaN where the denominator is 0 or missing."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(denominator > 0, numerator / denominator, np.nan)
+    return numerator / np.where(denominator > 0, denominator, np.nan)
 
 
 def total(counts: np.ndarray, cells: tuple[int, ...]) -> np.ndarray:
@@ -55,7 +54,7 @@ class Rate:
 
     def __call__(self, counts: np.ndarray) -> np.ndarray:
         summed = reduce(np.add, (share(counts) for share in self.shares))
-        return self.transform(summed / len(self.shares))
+        return self.transform(summed if len(self.shares) == 1 else summed / len(self.shares))
 
     def denominator(self, counts: np.ndarray) -> np.ndarray:
         return reduce(np.add, (total(counts, share.among) for share in self.shares))
@@ -123,7 +122,9 @@ RATES: dict[str, Rate] = {
 
 def extremes(by_group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The smallest and largest value over the last axis; NaN unless two groups have one."""
-    groups = np.moveaxis(by_group, -1, 0)
+    groups = [by_group[..., group] for group in range(by_group.shape[-1])]
+    if len(groups) == 2:
+        return np.minimum(groups[0], groups[1]), np.maximum(groups[0], groups[1])
     enough = reduce(np.add, (~np.isnan(group) * 1 for group in groups)) >= 2
     return (
         np.where(enough, reduce(np.fmin, groups), np.nan),

@@ -8,9 +8,18 @@ import numpy as np
 
 CELLS = ("tn", "fp", "fn", "tp")
 TN, FP, FN, TP = range(4)
+PIECE = 2**16
 
 Record = dict[str, Any]
 Tables = dict[str, list[Record]]
+
+
+def tally(codes: np.ndarray, size: int) -> np.ndarray:
+    """How often each code occurs. bincount widens its input, which is slow unless in pieces."""
+    counts = np.bincount(codes[:PIECE], minlength=size)
+    for start in range(PIECE, len(codes), PIECE):
+        counts += np.bincount(codes[start : start + PIECE], minlength=size)
+    return counts
 
 
 @dataclass(frozen=True)
@@ -47,21 +56,25 @@ class Outcomes:
     @cached_property
     def cell(self) -> np.ndarray:
         """Each row's place in the flattened group × CELLS table. No label counts as negative."""
-        cell = self.attribute.codes.astype(np.int16) * len(CELLS) + self.decision
-        if self.label is not None:
-            cell += self.label * np.int8(2)
-        return cell
+        within = self.decision if self.label is None else self.label * np.int8(2) + self.decision
+        return self.attribute.codes.astype(np.int16, copy=False) * len(CELLS) + within
 
     @cached_property
     def row_counts(self) -> np.ndarray:
         """Rows in each group × CELLS."""
-        return self._tally(None)
+        return tally(self.cell, len(self.attribute.groups) * len(CELLS)).reshape(-1, len(CELLS))
 
     @cached_property
     def counts(self) -> np.ndarray:
         """Weight in each group × CELLS; the rows themselves where there are no weights."""
-        return self.row_counts if self.weight is None else self._tally(self.weight)
+        if self.weight is None:
+            return self.row_counts
+        return np.bincount(self.cell, self.weight, self.row_counts.size).reshape(-1, len(CELLS))
 
-    def _tally(self, weight: np.ndarray | None) -> np.ndarray:
-        size = len(self.attribute.groups) * len(CELLS)
-        return np.bincount(self.cell, weight, minlength=size).reshape(-1, len(CELLS))
+    @cached_property
+    def pooled(self) -> "Outcomes":
+        """The same rows as one group."""
+        everyone = Attribute("", ("",), np.zeros(len(self.decision), np.int8), 0)
+        pooled = replace(self, attribute=everyone)
+        vars(pooled)["row_counts"] = self.row_counts.sum(axis=0, keepdims=True)  # spares a recount
+        return pooled

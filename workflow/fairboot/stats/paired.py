@@ -8,7 +8,6 @@ from scipy.special import stdtr, stdtrit
 
 from fairboot.stats.critical import holm
 from fairboot.stats.evidence import cross_products, mask
-from fairboot.stats.inference import pooled
 from fairboot.stats.metrics import RATES, Criterion, Rate, divide
 from fairboot.stats.outcomes import Outcomes, Record
 
@@ -126,7 +125,7 @@ def _record(metric: str, model: float, baseline: float, test: Callable[[], tuple
 
 
 def compare_accuracy(model: Outcomes, baseline: Outcomes, alpha: float) -> Record:
-    both, rate = (pooled(model).outcomes, pooled(baseline).outcomes), RATES["accuracy"]
+    both, rate = (model.pooled, baseline.pooled), RATES["accuracy"]
 
     def test() -> tuple[float, float, float]:
         joint, sign = _joint(*both, [rate]), np.array([1.0, -1.0])

@@ -90,8 +90,9 @@ class Units:
         """The confusion counts of resamples start..stop, as resamples × groups × 4."""
         cells, chunks = self.groups * len(CELLS), draw_units(self.sizes, key, start, stop)
         if len(self.sizes) == len(self.cell) <= cells and len(set(self.cell)) == len(self.cell):
-            counts = np.zeros((stop - start, cells))  # each kind is one cell
-            counts[:, self.cell] = np.concatenate(list(chunks)) * self.amount
+            # Each kind is one cell. With resamples innermost in memory, scoring is much faster.
+            counts = np.zeros((cells, stop - start)).T
+            counts.T[self.cell] = np.concatenate(list(chunks)).T * self.amount[:, None]
         else:
             from scipy.sparse import csr_array
 
