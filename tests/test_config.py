@@ -19,6 +19,14 @@ def test_the_default_is_the_papers_24_combinations_and_repeats_the_schemas_defau
     )
 
 
+def test_a_large_study_draws_every_figure_and_embeds_the_lead_metrics():
+    study, base = load_study(ROOT, [], read_config(ROOT / "examples/extended.yaml"))
+    nodes = build_graph(study, base, "").nodes
+    drawn = {n.settings["view"]["metric"] for n in nodes.values() if n.rule == "draw_figure"}
+    embedded = {each["view"]["metric"] for each in nodes["write_report/study"].settings["figures"]}
+    assert drawn == set(study.fairness_metrics) and embedded == {"degree_of_fairness"}
+
+
 def test_a_users_datasets_replace_the_defaults_and_other_keys_stay():
     study, _ = load_study(ROOT, [], {"datasets": {"mine": DATASET}, "bootstrap": {"shard_size": 7}})
     assert (list(study.datasets), study.bootstrap.resamples) == (["mine"], 800)

@@ -6,11 +6,12 @@ __all__ = ["Audit", "InputError", "audit", "plan"]
 # Every job imports this file, so it loads nothing, not even `typing`, until a name is used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from fairboot.auditing import Audit, audit
+    from fairboot.audit_result import Audit
+    from fairboot.auditing import audit
     from fairboot.errors import InputError
     from fairboot.planning import plan
 
-_HOMES = {"Audit": "auditing", "audit": "auditing", "InputError": "errors", "plan": "planning"}
+_HOMES = {"Audit": "audit_result", "audit": "auditing", "InputError": "errors", "plan": "planning"}
 
 
 def __getattr__(name: str) -> object:

@@ -5,7 +5,8 @@ import json
 import shlex
 import sys
 
-from fairboot.auditing import TABLES, Audit, AuditSettings, audit
+from fairboot.audit_result import TABLES, Audit, AuditSettings
+from fairboot.auditing import audit
 from fairboot.errors import InputError
 from fairboot.report.formats import csv_text, json_records
 

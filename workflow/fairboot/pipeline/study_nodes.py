@@ -12,6 +12,8 @@ from fairboot.pipeline.model_nodes import DatasetNodes, Model
 from fairboot.pipeline.outside_code import code_digests, own_folders
 
 PANELS_A_PAGE = 12
+# With more figures than this the report shows only the lead metric's, so that it can be mailed.
+MOST_EMBEDDED = 18
 
 
 def build_graph(study: Study, base: Path, environment: object) -> Graph:
@@ -64,17 +66,15 @@ def build_graph(study: Study, base: Path, environment: object) -> Graph:
         {"config": config, "sources": sources, "learner_code": code},
         rows=products([dataset.prepared for dataset in datasets], "rows"),
     )
+    embedded = _embedded(figures, datasets)
+    shown = [{key: node.settings[key] for key in ("view", "kind", "page")} for node in embedded]
     graph.add(
         "write_report",
         {},
-        titles
-        | alphas
-        | {
-            "figures": [{k: node.settings[k] for k in ("view", "kind", "page")} for node in figures]
-        },
+        titles | alphas | {"figures": shown},
         overviews=_overviews(models),
         comparisons=compared,
-        figures=products(figures, "png"),
+        figures=products(embedded, "png"),
         manifest=[(manifest, "manifest")],
     )
     return graph
@@ -117,6 +117,18 @@ def _figures(graph: Graph, dataset: DatasetNodes, view: dict[str, str], study: S
             overviews=_overviews(page),
         )
         for kind, number, page in wanted
+    ]
+
+
+def _embedded(figures: list[Node], datasets: list[DatasetNodes]) -> list[Node]:
+    if len(figures) <= MOST_EMBEDDED:
+        return figures
+    leads = {(dataset.name, dataset.measures[0]) for dataset in datasets}
+    views = [node.settings["view"] for node in figures]
+    return [
+        node
+        for node, view in zip(figures, views, strict=True)
+        if (view["dataset"], view["metric"]) in leads
     ]
 
 

@@ -17,7 +17,7 @@ from fairboot.stats.outcomes import Tables
 from fairboot.storage import write_text
 
 if TYPE_CHECKING:
-    from fairboot.auditing import Audit
+    from fairboot.audit_result import Audit
 
 
 def write_audit_report(audit: "Audit", path: Path, command: str | None) -> None:

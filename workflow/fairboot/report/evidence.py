@@ -1,9 +1,9 @@
-"""The report's tables. Each function gives None where its table does not apply."""
+"""The report's tables of estimates and verdicts. Each is None where it does not apply."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 
+from fairboot.report.columns import context, field
 from fairboot.report.formats import (
     is_missing,
     number,
@@ -17,31 +17,8 @@ from fairboot.report.grids import Bar, Column, Grid, grid
 from fairboot.report.naming import metric_title
 from fairboot.report.results import Results, grouped
 from fairboot.stats.frontier import mark_unbeaten
-from fairboot.stats.measures import SCORE_METRICS
 from fairboot.stats.outcomes import Record
 from fairboot.stats.verdicts import INCONCLUSIVE, WORST_FIRST
-
-
-def _field(title: str, key: str, show: Callable = str, kind: str = "number") -> Column:
-    return Column(title, lambda record: show(record[key]), key, kind)
-
-
-def _squared(variance: float | None) -> str:
-    return number(None if variance is None else 1e4 * variance)
-
-
-def _context(results: Results, *more: str) -> list[Column]:
-    known = {
-        "metric": Column("Metric", lambda each: metric_title(each["metric"]), kind="context"),
-        "group": Column("Group", lambda each: each["group"] or "all", kind="text"),
-        "reference": Column("Reference", lambda each: each["reference"], kind="context"),
-    }
-    return [
-        Column("Dataset", lambda each: each["dataset"], kind="context"),
-        Column("Model", results.naming.model, kind="context"),
-        Column("Attribute", lambda each: each["attribute"], kind="context"),
-        *(known[name] for name in more),
-    ]
 
 
 def _worst_first(records: list[Record], verdict: str = "verdict") -> list[Record]:
@@ -79,9 +56,9 @@ def overview(results: Results) -> Grid | None:
             }
         )
     columns = [
-        *_context(results, "metric"),
+        *context(results, "metric"),
         Column("Fairness metric, %", _criterion_value, "estimate"),
-        _field("Verdict", "verdict", lambda found: found or "", "verdict"),
+        field("Verdict", "verdict", lambda found: found or "", "verdict"),
     ]
     if any(each["test"] for each in records):
         columns += [
@@ -102,7 +79,7 @@ def overview(results: Results) -> Grid | None:
         ]
     if results.models > 1:
         columns.append(
-            _field(
+            field(
                 "Clearly beaten",
                 "unbeaten",
                 lambda mark: "" if mark is None else "no" if mark else "yes",
@@ -140,10 +117,10 @@ def gaps(results: Results, lead: bool) -> Grid | None:
         return " ".join([*remarks, _rows_to_settle(gap)]).strip()
 
     columns = [
-        *_context(results, "metric", "group", "reference"),
+        *context(results, "metric", "group", "reference"),
         Column("Gap, points", partial(with_limits, show=signed), "estimate"),
         *[Column("Interval and tolerance", bar, "estimate", "bar")] * lead,
-        _field("Verdict", "verdict", kind="verdict"),
+        field("Verdict", "verdict", kind="verdict"),
         Column("Remark", remark, kind="text"),
     ]
     return grid(
@@ -161,11 +138,11 @@ def impact_ratios(results: Results) -> Grid | None:
         [each for each in results.tables["gaps"] if each["impact_verdict"]], "impact_verdict"
     )
     columns = [
-        *_context(results, "group", "reference"),
+        *context(results, "group", "reference"),
         Column(
             "Impact ratio", partial(with_limits, show=number, key="impact_ratio"), "impact_ratio"
         ),
-        _field("Verdict", "impact_verdict", kind="verdict"),
+        field("Verdict", "impact_verdict", kind="verdict"),
         Column("Rows to settle it", lambda each: _rows_to_settle(each, "impact_"), kind="text"),
     ]
     floor = results.config["ratio_tolerance"]
@@ -181,9 +158,9 @@ def impact_ratios(results: Results) -> Grid | None:
 def criteria(results: Results) -> Grid | None:
     records = [each for each in results.tables["fairness"] if each["metric"] != "accuracy"]
     columns = [
-        *_context(results, "metric"),
+        *context(results, "metric"),
         Column("Value, %", _criterion_value, "estimate"),
-        _field("Verdict", "verdict", lambda found: found or "", "verdict"),
+        field("Verdict", "verdict", lambda found: found or "", "verdict"),
     ]
     return grid(
         "fairness", "Each criterion, from the two groups that lie furthest apart.", columns, records
@@ -204,7 +181,7 @@ def sizes(results: Results) -> Grid | None:
         for each in records
     ]
     columns = [
-        *(column for column in _context(results, "group") if column.title != "Model"),
+        *(column for column in context(results, "group") if column.title != "Model"),
         Column(
             "Role",
             lambda each: (
@@ -212,93 +189,11 @@ def sizes(results: Results) -> Grid | None:
             ),
             kind="text",
         ),
-        _field("Rows", "rows", weight),
-        *[_field("Positive labels (by weight, if any)", "positives", weight)]
+        field("Rows", "rows", weight),
+        *[field("Positive labels (by weight, if any)", "positives", weight)]
         * any(each["positives"] is not None for each in records),
     ]
     return grid("sizes", "The rows that were tested.", columns, records)
-
-
-def variance_shares(results: Results) -> Grid | None:
-    detectable = {
-        key: gap[0]["detectable_gap"]
-        for key, gap in grouped(results.tables["gaps"], *_GAP_KEYS).items()
-    }
-    records = [
-        each | {"detectable": detectable.get(tuple(each[key] for key in _GAP_KEYS))}
-        for each in results.on_lead_rates("groups")
-    ]
-    columns = [
-        *_context(results, "metric", "group"),
-        _field("Rows in the denominator", "n", "{:,}".format),
-        Column("Rate, %", partial(with_limits, show=percent), "estimate"),
-        _field("Share of the variance, %", "variance_share", percent),
-        _field(
-            "Smallest detectable gap, points",
-            "detectable",
-            lambda gap: "reference" if gap is None else percent(gap, missing="none"),
-        ),
-    ]
-    return grid(
-        "groups",
-        "A gap wobbles mostly because of the group with the fewest rows in its denominator.",
-        columns,
-        records,
-    )
-
-
-_GAP_KEYS = ("dataset", "learner", "inputs", "mitigation", "attribute", "metric", "group")
-
-
-def folding(results: Results) -> Grid | None:
-    records = []
-    for lead in results.on_lead_measure("summary"):
-        variances = [
-            each["variance"]
-            for each in results.signed_gaps(lead)
-            if not is_missing(each["variance"])
-        ]
-        accuracy = results.find("summary", lead, "accuracy")
-        records.append(
-            lead
-            | {
-                "signed": max(variances, default=None),
-                "accuracy": accuracy and accuracy["variance"],
-            }
-        )
-    columns = [
-        *_context(results, "metric"),
-        _field("Fairness metric", "variance", _squared),
-        *[_field("Signed gap (the largest, if several)", "signed", _squared)]
-        * any(each["signed"] is not None for each in records),
-        *[_field("Accuracy", "accuracy", _squared)]
-        * any(each["accuracy"] is not None for each in records),
-    ]
-    caption = (
-        "Variances across the resamples, in %². An absolute value folds a small gap at zero, which"
-        " hides up to two thirds of its variance."
-    )
-    return grid("variances", caption, columns, records)
-
-
-def components(results: Results) -> Grid | None:
-    parts = {
-        "total": "Between splits",
-        "test_sampling": "Test sampling",
-        "training_split": "Training split",
-        "coin_flips": "Coin flips",
-    }
-    columns = [
-        *_context(results, "metric", "group"),
-        Column(
-            "Range, %",
-            lambda each: f"{percent(each['minimum'])} to {percent(each['maximum'])}",
-            "mean",
-        ),
-        *(_field(title, key, _squared) for key, title in parts.items()),
-    ]
-    caption = f"The variance across {results.config.get('splits')} splits, in %², and its sources."
-    return grid("components", caption, columns, results.tables["components"])
 
 
 def comparisons(results: Results) -> Grid | None:
@@ -308,34 +203,15 @@ def comparisons(results: Results) -> Grid | None:
         )
 
     columns = [
-        *_context(results),
+        *context(results),
         Column("Baseline", baseline, kind="context"),
         Column("Metric", lambda each: metric_title(each["metric"]), kind="text"),
         Column("Difference, points", partial(with_limits, show=signed), "estimate"),
-        _field("Adjusted p", "p_adjusted", lambda p: "< 0.001" if p < 0.001 else number(p, 3)),
-        _field("Verdict", "verdict", kind="verdict"),
+        field("Adjusted p", "p_adjusted", lambda p: "< 0.001" if p < 0.001 else number(p, 3)),
+        field("Verdict", "verdict", kind="verdict"),
     ]
     caption = (
         "Each model less its baseline, on the same rows. The verdict follows the adjusted p-value;"
         " the interval is not adjusted."
     )
     return grid("comparisons", caption, columns, results.tables["comparisons"])
-
-
-def scores(results: Results) -> Grid | None:
-    records = [
-        each
-        for each in results.tables["summary"]
-        if each["metric"].removesuffix("_gap") in SCORE_METRICS
-    ]
-    columns = [
-        *_context(results, "metric", "group"),
-        _field("Value, %", "estimate", percent),
-        _field("Variance, %²", "variance", _squared),
-    ]
-    return grid(
-        "scores",
-        "How good the scores are in each group, for the models that have scores.",
-        columns,
-        records,
-    )

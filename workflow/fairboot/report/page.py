@@ -7,14 +7,14 @@ from typing import Any
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fairboot.report import evidence
+from fairboot.report import evidence, variances
 from fairboot.report.findings import findings, span
 from fairboot.report.formats import counted, is_missing
 from fairboot.report.grids import from_paper
 from fairboot.report.naming import axis_title, where
 from fairboot.report.paper_tables import ftest_table, means_table
 from fairboot.report.questions import answers
-from fairboot.report.results import Results, subject
+from fairboot.report.results import Results, grouped, subject
 
 PICTURES_OPEN = 6
 _KINDS = {
@@ -75,7 +75,8 @@ def render(
     manifest: dict[str, Any],
     warnings: list[list[str]],
 ) -> str:
-    views = list({tuple(each.view.values()): each.view for each in pictures}.values())
+    keys = ("dataset", "attribute", "metric")
+    views = [dict(zip(keys, key, strict=True)) for key in grouped(results.tables["points"], *keys)]
     paper = [means_table(results.tables, view, results.naming) for view in views]
     paper.append(ftest_table(results.tables["ftest"], results.alphas, results.naming))
     environment = Environment(
@@ -103,10 +104,10 @@ def render(
             "criteria": evidence.criteria(results),
             "sizes": evidence.sizes(results),
             "comparisons": evidence.comparisons(results),
-            "shares": evidence.variance_shares(results),
-            "folding": evidence.folding(results),
-            "components": evidence.components(results),
-            "scores": evidence.scores(results),
+            "shares": variances.variance_shares(results),
+            "folding": variances.folding(results),
+            "components": variances.components(results),
+            "scores": variances.scores(results),
         },
         paper=[
             each for at, table in enumerate(paper, 1) if (each := from_paper(f"table{at}", table))
@@ -116,6 +117,7 @@ def render(
             for kind in _KINDS
         },
         many_pictures=len(pictures) > PICTURES_OPEN,
+        pictures_left_out=any(view not in [each.view for each in pictures] for view in views),
         many_models=results.models > 1,
         manifest=manifest,
         config_text=yaml.safe_dump(manifest["config"], allow_unicode=True, default_flow_style=None),

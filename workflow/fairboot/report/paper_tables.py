@@ -41,8 +41,8 @@ def means_table(tables: Tables, view: dict[str, str], naming: Naming) -> PaperTa
     ]
     drawn = records[0]["resamples"] + records[0]["undefined"]
     return PaperTable(
-        f"{view['dataset']}, by {view['attribute']}: mean in % (and variance in %²) over {drawn:,}"
-        " resamples.",
+        f"{view['dataset']}, by {view['attribute']}, {metric_title(view['metric'])}: mean in %"
+        f" (and variance in %²) over {drawn:,} resamples.",
         [
             ("", "Model"),
             *((INPUTS.get(each, ""), metric_title(metric)) for each, metric in columns),

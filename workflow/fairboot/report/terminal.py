@@ -19,7 +19,7 @@ from fairboot.stats.outcomes import Record
 from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, WITHIN, WORST_FIRST
 
 if TYPE_CHECKING:
-    from fairboot.auditing import Audit
+    from fairboot.audit_result import Audit
 
 MOST_GROUPS = 12
 MOST_SENTENCES = 4

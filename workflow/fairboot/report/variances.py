@@ -1,0 +1,119 @@
+"""The report's tables of variance and its sources. Each is None where it does not apply."""
+
+from functools import partial
+
+from fairboot.report.columns import context, field
+from fairboot.report.formats import (
+    is_missing,
+    number,
+    percent,
+    with_limits,
+)
+from fairboot.report.grids import Column, Grid, grid
+from fairboot.report.results import Results, grouped
+from fairboot.stats.measures import SCORE_METRICS
+
+
+def _squared(variance: float | None) -> str:
+    return number(None if variance is None else 1e4 * variance)
+
+
+def variance_shares(results: Results) -> Grid | None:
+    detectable = {
+        key: gap[0]["detectable_gap"]
+        for key, gap in grouped(results.tables["gaps"], *_GAP_KEYS).items()
+    }
+    records = [
+        each | {"detectable": detectable.get(tuple(each[key] for key in _GAP_KEYS))}
+        for each in results.on_lead_rates("groups")
+    ]
+    columns = [
+        *context(results, "metric", "group"),
+        field("Rows in the denominator", "n", "{:,}".format),
+        Column("Rate, %", partial(with_limits, show=percent), "estimate"),
+        field("Share of the variance, %", "variance_share", percent),
+        field(
+            "Smallest detectable gap, points",
+            "detectable",
+            lambda gap: "reference" if gap is None else percent(gap, missing="none"),
+        ),
+    ]
+    return grid(
+        "groups",
+        "A gap wobbles mostly because of the group with the fewest rows in its denominator.",
+        columns,
+        records,
+    )
+
+
+_GAP_KEYS = ("dataset", "learner", "inputs", "mitigation", "attribute", "metric", "group")
+
+
+def folding(results: Results) -> Grid | None:
+    records = []
+    for lead in results.on_lead_measure("summary"):
+        variances = [
+            each["variance"]
+            for each in results.signed_gaps(lead)
+            if not is_missing(each["variance"])
+        ]
+        accuracy = results.find("summary", lead, "accuracy")
+        records.append(
+            lead
+            | {
+                "signed": max(variances, default=None),
+                "accuracy": accuracy and accuracy["variance"],
+            }
+        )
+    columns = [
+        *context(results, "metric"),
+        field("Fairness metric", "variance", _squared),
+        *[field("Signed gap (the largest, if several)", "signed", _squared)]
+        * any(each["signed"] is not None for each in records),
+        *[field("Accuracy", "accuracy", _squared)]
+        * any(each["accuracy"] is not None for each in records),
+    ]
+    caption = (
+        "Variances across the resamples, in %². An absolute value folds a small gap at zero, which"
+        " hides up to two thirds of its variance."
+    )
+    return grid("variances", caption, columns, records)
+
+
+def components(results: Results) -> Grid | None:
+    parts = {
+        "total": "Between splits",
+        "test_sampling": "Test sampling",
+        "training_split": "Training split",
+        "coin_flips": "Coin flips",
+    }
+    columns = [
+        *context(results, "metric", "group"),
+        Column(
+            "Range, %",
+            lambda each: f"{percent(each['minimum'])} to {percent(each['maximum'])}",
+            "mean",
+        ),
+        *(field(title, key, _squared) for key, title in parts.items()),
+    ]
+    caption = f"The variance across {results.config.get('splits')} splits, in %², and its sources."
+    return grid("components", caption, columns, results.tables["components"])
+
+
+def scores(results: Results) -> Grid | None:
+    records = [
+        each
+        for each in results.tables["summary"]
+        if each["metric"].removesuffix("_gap") in SCORE_METRICS
+    ]
+    columns = [
+        *context(results, "metric", "group"),
+        field("Value, %", "estimate", percent),
+        field("Variance, %²", "variance", _squared),
+    ]
+    return grid(
+        "scores",
+        "How good the scores are in each group, for the models that have scores.",
+        columns,
+        records,
+    )
