@@ -9,7 +9,8 @@ from matplotlib.lines import Line2D
 from fairboot.figures.style import BLUE, GREY, label
 from fairboot.stats.intervals import Interval
 
-MOST_NAMED = 30
+MOST_NAMED = 48
+INCHES_A_NAME = 0.18
 _PLACES = [
     (x * reach, y * reach)
     for reach in (1, 2, 3)
@@ -49,7 +50,7 @@ def frontier(
     title: str,
     across: str,
 ) -> Figure:
-    figure = Figure(figsize=(10, 5.6))
+    figure = Figure(figsize=(10, max(5.6, INCHES_A_NAME * min(len(names), MOST_NAMED))))
     axes = figure.add_axes((0.07, 0.1, 0.53, 0.72))
     x, y = (Interval(*(100 * part for part in each)) for each in (fairness, accuracy))
     axes.hlines(y.estimate, x.low, x.high, color="#bbbbbb", lw=0.7)

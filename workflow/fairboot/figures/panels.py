@@ -79,9 +79,9 @@ def _legend(figure: Figure, handles: list[Any]) -> None:
 
 def histograms(panels: list[Panel], title: str, fairness: str) -> Figure:
     figure, grid = _grid(panels, 1.5 if len(panels) > 1 else 2.4, title, "%", "resamples")
-    edges = np.linspace(
-        *_limits([each for p in panels for each in (p.fairness, p.accuracy)]), BINS + 1
-    )
+    low, high = _limits([each for p in panels for each in (p.fairness, p.accuracy)])
+    # A bin that reached past 100% would be part empty, and show a dip that is not there.
+    edges = np.linspace(low, min(high, 100.001), BINS + 1)
     looks: dict[str, dict[str, Any]] = {
         "accuracy": {"fill": False, "edgecolor": BLUE, "linewidth": 1.3},
         "fairness": {"fill": True, "facecolor": ORANGE, "linewidth": 0},
@@ -92,7 +92,7 @@ def histograms(panels: list[Panel], title: str, fairness: str) -> Figure:
     ]
     tallest = max(1, *(each.max() for panel in counts for each in panel.values()))
     for axes, panel in zip(grid, counts, strict=True):
-        axes.set(xlim=edges[[0, -1]], ylim=(0, 1.05 * tallest))
+        axes.set(xlim=(low, high), ylim=(0, 1.05 * tallest))
         for name, heights in panel.items():
             axes.add_artist(StepPatch(heights, edges, **looks[name]))
     _legend(

@@ -29,8 +29,12 @@ def span(values: list[float], digits: int = 1) -> str:
 
 
 def _example(results: Results, gap: Record, sentence: str = "sentence") -> str:
-    prefix = f"{results.naming.model(gap)} on {gap['dataset']}: " if results.models > 1 else ""
-    return prefix + gap[sentence]
+    model = f" ({results.naming.model(gap)}, on {gap['dataset']})" * (results.models > 1)
+    return f"{gap[sentence].removesuffix('.')}{model}."
+
+
+def _rates(gaps: list[Record]) -> str:
+    return listed(list(dict.fromkeys(metric_title(gap["metric"]) for gap in gaps)))
 
 
 def _surest(gaps: list[Record]) -> Record:
@@ -39,10 +43,10 @@ def _surest(gaps: list[Record]) -> Record:
 
 def _real(results: Results, gaps: list[Record]) -> Passage:
     tally, real = Counter(gap["verdict"] for gap in gaps), sum(gap["real"] for gap in gaps)
-    rates = listed(list(dict.fromkeys(metric_title(gap["metric"]) for gap in gaps)))
     paragraphs = [
-        f"Of {counted(len(gaps), 'gap')} in {rates}, {real or 'none'} {'is' if real < 2 else 'are'}"
-        " shown to be real and not sampling noise. Against a tolerance of"
+        f"Of {counted(len(gaps), 'gap')} in {_rates(gaps)}, {real or 'none'}"
+        f" {'is' if real < 2 else 'are'} shown to be real and not sampling noise."
+        " Against a tolerance of"
         f" {100 * results.config['tolerance']:g} points: {tally[EXCEEDS]} beyond it,"
         f" {tally[WITHIN]} within it, {tally[INCONCLUSIVE]} inconclusive"
         + f", {tally[UNDEFINED]} undefined" * bool(tally[UNDEFINED])
@@ -70,7 +74,8 @@ def _harmed(results: Results, gaps: list[Record]) -> Passage:
         )
         noun = "model" if results.models > 1 else "real gap"
         names = [
-            f"{name} ({counted(count, noun)})" for name, count in harmed.most_common(MOST_NAMES)
+            f"{name} ({counted(count, noun)}, in {_rates(grouped(real, 'harmed')[name,])})"
+            for name, count in harmed.most_common(MOST_NAMES)
         ]
         names += [counted(len(harmed) - MOST_NAMES, "other group")] * (len(harmed) > MOST_NAMES)
         who = f"{results.place(real[0])}: {listed(names)}. " if names else ""

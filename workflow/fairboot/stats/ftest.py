@@ -25,8 +25,8 @@ def variance_ratio(fairness: np.ndarray, accuracy: np.ndarray, ideal: float = 1.
         reason = f"{'fairness' if steady[0] else 'accuracy'} is the same in every resample"
     else:
         shifted = kept - kept.mean(axis=1, keepdims=True) + 0.5
-        if outside := np.count_nonzero(((shifted <= 0) | (shifted >= 1)).any(axis=0)):
-            reason = f"{outside} resamples lie 0.5 or more from the mean, where the logit fails"
+        if ((shifted <= 0) | (shifted >= 1)).any():
+            reason = "a resample lies 0.5 or more from the mean, where the logit fails"
         else:
             variances = logit(shifted).var(axis=1, ddof=1)
             ratio = float(variances[0] / variances[1])
