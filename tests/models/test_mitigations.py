@@ -138,3 +138,16 @@ def test_a_group_that_cannot_be_fitted_keeps_the_base_decisions(seen):
     with pytest.warns(UserWarning, match="rare keep"):
         found = chances("equalized_odds", training, Rows(np.full(20_000, 2), base=HELD.base))
     assert np.array_equal(found, HELD.base.chance) and found.any()
+
+
+@pytest.mark.parametrize(
+    ("estimator", "said"),
+    [
+        (LEARNER.estimator, "did not converge in 2 rounds"),
+        ("sklearn.tree.DecisionTreeClassifier", "no mistakes on its training rows"),
+    ],
+)
+def test_the_reduction_tells_too_few_rounds_from_a_learner_that_memorises(estimator, said, recwarn):
+    learner = replace(LEARNER, estimator=estimator)
+    MITIGATIONS["exponentiated_gradient"].fit(TRAINING, learner, "equal_opportunity", 0.01, 2)
+    assert said in str(recwarn.pop(UserWarning).message)

@@ -116,7 +116,14 @@ def exponentiated_gradient(
     )
     plain = _unweighted(training)
     model.fit(plain.features, plain.label.astype(int), sensitive_features=plain.group)
-    if model.last_iter_ >= max_iter - 1:
+    # fairlearn's stopping threshold is the standard error of the first fit's mistakes.
+    if model.nu == 0:
+        warnings.warn(
+            "the learner makes no mistakes on its training rows, so the constraint may do nothing"
+            " on new ones; make the learner less flexible",
+            stacklevel=1,
+        )
+    elif model.best_gap_ >= model.nu:
         warnings.warn(
             f"did not converge in {max_iter} rounds; raise `max_iter` or `eps`", stacklevel=1
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from fairboot.report.formats import counted, is_missing, number, percent, rows_to_settle
-from fairboot.report.naming import metric_title, model_key
+from fairboot.report.naming import MODEL_KEYS, metric_title, model_key
 from fairboot.report.results import Results, grouped, subject
 from fairboot.stats.outcomes import Record
 from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, UNDEFINED, WITHIN
@@ -63,6 +63,17 @@ def _real(results: Results, gaps: list[Record]) -> Passage:
     return Passage("Which gaps are real", paragraphs)
 
 
+def _extent(results: Results, gaps: list[Record]) -> str:
+    """Rate by rate, since one group may be harmed in precision and the other in selection."""
+    if results.models == 1:
+        return f"in {_rates(gaps)}"
+    tally = Counter(metric for metric, *_ in grouped(gaps, "metric", *MODEL_KEYS))
+    return ", ".join(
+        f"{metric_title(metric)} in {counted(count, 'model')}"
+        for metric, count in tally.most_common()
+    )
+
+
 def _harmed(results: Results, gaps: list[Record]) -> Passage:
     places = list(grouped([gap for gap in gaps if gap["real"]], "dataset", "attribute").values())
     places.sort(key=lambda real: -sum(gap["verdict"] == EXCEEDS for gap in real))
@@ -72,10 +83,9 @@ def _harmed(results: Results, gaps: list[Record]) -> Passage:
         harmed = Counter(
             name for name, _ in dict.fromkeys((gap["harmed"], unit(gap)) for gap in real) if name
         )
-        noun = "model" if results.models > 1 else "real gap"
         names = [
-            f"{name} ({counted(count, noun)}, in {_rates(grouped(real, 'harmed')[name,])})"
-            for name, count in harmed.most_common(MOST_NAMES)
+            f"{name} ({_extent(results, grouped(real, 'harmed')[name,])})"
+            for name, _ in harmed.most_common(MOST_NAMES)
         ]
         names += [counted(len(harmed) - MOST_NAMES, "other group")] * (len(harmed) > MOST_NAMES)
         who = f"{results.place(real[0])}: {listed(names)}. " if names else ""
