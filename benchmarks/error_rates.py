@@ -146,7 +146,8 @@ def main() -> None:
 
     for asked in PLANS:
         power, rows = planned_power(2 * trials, rng, **asked)
-        print(f"Plan {asked}: {rows:,} rows give power {power:.1%}")
+        promised = plan(**asked).power.min()
+        print(f"Plan {asked}: {rows:,} rows give power {power:.1%}, for a promised {promised:.1%}")
     cells = [
         Scenario(s, r, g)
         for s in [(30, 30), (300, 100), (100,) * 6]

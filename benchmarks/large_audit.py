@@ -9,7 +9,7 @@ from functools import partial
 import pandas as pd
 
 import fairboot
-from benchmarks.timing import best_of, decisions, process, scratch
+from benchmarks.timing import decisions, in_turn, process, scratch
 
 COLUMNS = ["label", "decision", "group"]
 
@@ -31,15 +31,17 @@ def main() -> None:
                 file,
                 *(f"--{each}={each}" for each in COLUMNS),
             ]
-            (reading, _), (auditing, megabytes) = (
-                min(process(*each) for _ in range(5)) for each in (read, audit)
-            )
+            reading, auditing = in_turn(9, partial(process, *read), partial(process, *audit))
+            megabytes = process(*audit)[1]
             print(
                 f"{rows:,} rows, as commands: pandas {reading:.2f} s, audit {auditing:.2f} s"
                 f" ({auditing / reading:.2f}×), {megabytes:.0f} MB"
             )
-            reading = best_of(5, partial(pd.read_parquet, file, columns=COLUMNS))
-            auditing = best_of(5, lambda file=file: fairboot.audit(file, *COLUMNS).gaps)
+            reading, auditing = in_turn(
+                9,
+                partial(pd.read_parquet, file, columns=COLUMNS),
+                lambda file=file: fairboot.audit(file, *COLUMNS).gaps,
+            )
             print(
                 f"  once imported: pandas {reading:.2f} s, audit {auditing:.2f} s"
                 f" ({auditing / reading:.2f}×)"

@@ -3,6 +3,8 @@
 python -m benchmarks.one_model
 """
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate, true_positive_rate
@@ -10,7 +12,7 @@ from scipy.stats import bootstrap
 from sklearn.metrics import accuracy_score
 
 import fairboot
-from benchmarks.timing import best_of, decisions
+from benchmarks.timing import best_of, decisions, in_turn
 from fairboot.stats.metrics import CRITERIA, RATES
 from fairboot.stats.outcomes import Attribute, Outcomes
 from fairboot.stats.resample import resample_counts
@@ -46,8 +48,7 @@ def resampling() -> None:
         one, other = ((d & own).sum(axis) / own.sum(axis) for own in (y & g, y & ~g))
         return np.stack([(y == d).mean(axis), 1 - np.abs(one - other)])
 
-    def scipy() -> object:
-        data = (label, decision, group)
+    def scipy(*data: np.ndarray) -> object:
         return bootstrap(
             data,
             statistic,
@@ -58,12 +59,16 @@ def resampling() -> None:
             rng=0,
         )
 
-    own = best_of(200, ours)
+    # SciPy copies every row of every resample, so its time depends on the columns' width.
+    narrow = partial(scipy, label, decision, group)
+    wide = partial(scipy, *(each.astype(int) for each in narrow.args))
+    own, on_integers, on_booleans = in_turn(20, ours, wide, narrow, burst=20)
     print(
         f"1,150 rows, {RESAMPLES} resamples, accuracy and degree of fairness: {1000 * own:.2f} ms"
     )
     for name, seconds in {
-        "scipy.stats.bootstrap": best_of(20, scipy),
+        "scipy.stats.bootstrap, on 0/1 integers": on_integers,
+        "scipy.stats.bootstrap, on booleans": on_booleans,
         "MetricFrame": best_of(1, lambda: metric_frame(table, accuracy_score, true_positive_rate)),
     }.items():
         print(f"  {name}: {seconds:.3f} s, {seconds / own:,.0f}× as long")

@@ -34,6 +34,12 @@ def best_of(repeats: int, work: Callable[[], object]) -> float:
     return min(seconds)
 
 
+def in_turn(repeats: int, *works: Callable[[], object], burst: int = 1) -> list[float]:
+    """The best time of each. They take turns, so that a busy spell slows them all."""
+    turns = [[best_of(burst, work) for work in works] for _ in range(repeats)]
+    return np.min(turns, axis=0).tolist()
+
+
 def process(*command: object, **how: object) -> tuple[float, float]:
     """A command's seconds, and the peak megabytes of its largest process."""
     began = time.perf_counter()

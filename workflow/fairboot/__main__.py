@@ -1,3 +1,3 @@
-from fairboot.cli.main import main
+from fairboot.cli.main import console
 
-raise SystemExit(main())
+raise SystemExit(console())

@@ -1,6 +1,7 @@
 """The `fairboot` command. Exit status: 0 done, 1 a gate failed, 2 bad input."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -47,3 +48,14 @@ def main(argv: list[str] | None = None) -> int:
     except Exception:  # Python's own status, 1, would read as a failed gate
         traceback.print_exc()
         return 70
+
+
+def console() -> int:
+    """`main`, as a process of its own.
+
+    Most of its objects come from imports and live to the end, so collecting them is wasted time.
+    """
+    gc.set_threshold(1_000_000)
+    status = main()
+    gc.freeze()
+    return status

@@ -91,8 +91,12 @@ class Units:
         cells, chunks = self.groups * len(CELLS), draw_units(self.sizes, key, start, stop)
         if len(self.sizes) == len(self.cell) <= cells and len(set(self.cell)) == len(self.cell):
             # Each kind is one cell. With resamples innermost in memory, scoring is much faster.
-            counts = np.zeros((cells, stop - start)).T
-            counts.T[self.cell] = np.concatenate(list(chunks)).T * self.amount[:, None]
+            counts, at = np.zeros((cells, stop - start)).T, 0
+            for drawn in chunks:
+                counts.T[self.cell, at : at + len(drawn)] = drawn.T
+                at += len(drawn)
+            if (self.amount != 1).any():
+                counts[:, self.cell] *= self.amount
         else:
             from scipy.sparse import csr_array
 
