@@ -187,6 +187,12 @@ def test_cuts_end_groups_inclusively_and_the_largest_is_the_reference():
     assert found.groups.query("attribute == 'age+group'").group.nunique() == 6
 
 
+def test_a_column_cut_for_an_intersection_is_not_audited_alone():
+    found = audit(people().assign(age=np.arange(300) % 100), group="age+group", cuts={"age": [24]})
+    assert set(found.groups.attribute) == {"age+group"}
+    assert found.groups.group.nunique() == 4
+
+
 @pytest.mark.parametrize(
     ("favorable", "harmed", "words"),
     [

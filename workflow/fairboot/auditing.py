@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +18,19 @@ from fairboot.errors import InputError, suggest
 from fairboot.stats.metrics import CRITERIA, RATES
 
 
-def _sensitive(
-    group: Any, reference: Any, cuts: Mapping[str, Sequence[float | str]]
-) -> dict[str, dict]:
+def _attribute_names(group: Any) -> list[str]:
     names = [
         "+".join(map(str, each)) if isinstance(each, list | tuple) else str(each)
         for each in as_list(group) or []
     ]
     if not names:
         raise InputError("Name at least one column as `group`.")
+    return names
+
+
+def _sensitive(
+    names: list[str], reference: Any, cuts: Mapping[str, Sequence[float | str]]
+) -> dict[str, dict]:
     if reference is not None and not isinstance(reference, Mapping):
         if len(names) > 1:
             raise InputError("With several attributes, give `reference` as {attribute: group}.")
@@ -120,10 +125,11 @@ def audit(
         for name in as_list(versus) or []
         if name != model
     }
+    attributes = _attribute_names(group)
     described = {
         "label": None if label is None else {"column": label, "positive": positive},
         "favorable": favorable,
-        "sensitive": _sensitive(group, reference, cuts or {}),
+        "sensitive": _sensitive(attributes, reference, cuts or {}),
         "decisions": decisions,
         "keep": keep or {},
         "weight": weight,
@@ -139,14 +145,13 @@ def audit(
         if value is not None and (name != "versus" or value)
     )
     if isinstance(frame, str | os.PathLike):
-        call = f"fairboot.audit({str(frame)!r}, {stated})"
-        return Audit(load_file(Path(frame), spec, member), spec, checked, str(frame), call)
-    if not isinstance(frame, pd.DataFrame):
+        dataset, source, given = load_file(Path(frame), spec, member), str(frame), repr(str(frame))
+    elif isinstance(frame, pd.DataFrame):
+        dataset = load(from_frame(frame, "the DataFrame", spec.read), spec)
+        source, given = "DataFrame", "frame"
+    else:
         raise InputError(f"Give a pandas DataFrame or a file's path, not a {type(frame).__name__}.")
-    return Audit(
-        load(from_frame(frame, "the DataFrame", spec.read), spec),
-        spec,
-        checked,
-        "DataFrame",
-        f"fairboot.audit(frame, {stated})",
-    )
+    # A column that is cut only to form an intersection is not audited, or gated on, by itself.
+    asked = [each for each in dataset.attributes if each.name in attributes]
+    call = f"fairboot.audit({given}, {stated})"
+    return Audit(replace(dataset, attributes=asked), spec, checked, source, call)
