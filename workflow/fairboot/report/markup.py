@@ -70,7 +70,7 @@ def latex(table: PaperTable) -> str:
     else:
         opening = [
             r"\begin{table}",
-            r"\centering\footnotesize",
+            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
             caption,
             rf"\begin{{tabular}}{{{columns}}}",
         ]
