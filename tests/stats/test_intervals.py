@@ -11,6 +11,7 @@ from benchmarks.simulation import DESIGNS, Scenario, coverage
 from fairboot.stats import intervals
 from fairboot.stats.critical import holm, pair_alpha
 from fairboot.stats.inference import Inference
+from fairboot.stats.metrics import CRITERIA
 from fairboot.stats.verdicts import Standard, verdict
 from tests.support import outcomes, sample
 
@@ -74,6 +75,23 @@ def test_exact_coverage_of_a_gap_over_every_possible_sample(sizes):
 def test_intervals_cover_the_truth(scenario):
     found = coverage(scenario, TRIALS, np.random.default_rng(0))
     assert min(value for name, value in found.items() if name != "width") >= 0.95 - SLACK
+
+
+@pytest.mark.parametrize(("sizes", "gap"), [((400, 400), 0), ((400, 400), 0.3), ((60,) * 6, 0.1)])
+def test_equalized_odds_and_the_joint_limits_cover_the_truth(sizes, gap):
+    # Both labels are decided rightly at a group's rate, so both rates' spreads are the gap.
+    scenario, rng = Scenario(sizes, 0.3, gap, metric="accuracy"), np.random.default_rng(0)
+    odds = together = 0
+    for _ in range(TRIALS):
+        found = Inference(scenario.draw(rng), Standard())
+        spread = found.of_criterion(CRITERIA["equalized_odds_difference"]).spread
+        odds += spread.low <= gap <= spread.high
+        groups = [each for each in found.groups() if each["metric"] == "accuracy"]
+        together += all(
+            each["joint_low"] <= rate <= each["joint_high"]
+            for each, rate in zip(groups, scenario.rates, strict=True)
+        )
+    assert min(odds, together) / TRIALS >= 0.95 - SLACK
 
 
 def test_the_percentile_interval_fails_at_no_gap_and_is_hardly_narrower_at_a_clear_one():
