@@ -19,17 +19,12 @@ class Binary:
 
 
 def _values(table: Table, name: str) -> Categories:
-    column = table.column(name)
-    if (
-        isinstance(column.dtype, np.dtype)
-        and column.dtype.kind in "biu"
-        and not table.reading.missing_values
-    ):
-        values = column.to_numpy()
+    if table.is_complete(name, "biu"):
+        values = table.column(name).to_numpy()
         if np.bitwise_or.reduce(values) == 1:  # all 0 or 1, the usual case, needs no hashing
             codes = values.astype(np.int8)
             if not codes.all():
-                return Categories(codes, [str(column.dtype.type(each)) for each in (0, 1)])
+                return Categories(codes, [str(values.dtype.type(each)) for each in (0, 1)])
     return categories(table, name)
 
 

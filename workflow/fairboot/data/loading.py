@@ -23,11 +23,7 @@ SAMPLE = 100_000  # rows that are enough for a warning
 def named_columns(spec: TableSpec) -> list[str]:
     aliases = {fold(name): how.column for name, how in spec.sensitive.items() if how.column}
     names = [
-        (
-            "+".join(aliases.get(fold(part), part) for part in (how.column or name).split("+"))
-            if not how.column
-            else how.column
-        )
+        how.column or "+".join(aliases.get(fold(part), part) for part in name.split("+"))
         for name, how in spec.sensitive.items()
     ]
     roles = [spec.label and spec.label.column, spec.weight, spec.cluster, *spec.keep]
@@ -133,13 +129,8 @@ def _weights(table: Table, column: str, sieve: _Sieve) -> np.ndarray:
 
 
 def _clusters(table: Table, column: str, sieve: _Sieve) -> np.ndarray:
-    values = table.column(column)
-    if (
-        isinstance(values.dtype, np.dtype)
-        and values.dtype.kind in "iu"
-        and not table.reading.missing_values
-    ):
-        codes = values.to_numpy()
+    if table.is_complete(column, "iu"):
+        codes = table.column(column).to_numpy()
     else:  # ids may well differ in letter case alone
         found = categories(table, column, fold_case=False)
         groups.note_doubtful_names(table, column, found)

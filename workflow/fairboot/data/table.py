@@ -62,6 +62,13 @@ class Table:
     def column(self, name: str) -> pd.Series:
         return self.frame[self.find(name)]
 
+    def is_complete(self, name: str, kinds: str) -> bool:
+        """Whether a column is of these NumPy kinds, with no value that could mean missing."""
+        dtype = self.column(name).dtype
+        return (
+            isinstance(dtype, np.dtype) and dtype.kind in kinds and not self.reading.missing_values
+        )
+
     def take(self, rows: np.ndarray) -> "Table":
         return self if rows.all() else replace(self, frame=self.frame[rows])
 
