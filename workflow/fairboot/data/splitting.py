@@ -3,6 +3,7 @@
 import numpy as np
 
 from fairboot.errors import InputError
+from fairboot.stats.outcomes import unit_of
 
 FEWEST_OF_A_LABEL = 2
 
@@ -11,7 +12,7 @@ def _units(
     label: np.ndarray, cluster: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each row's unit, and each unit's rows and commoner label."""
-    unit = np.arange(len(label)) if cluster is None else np.unique(cluster, return_inverse=True)[1]
+    unit = unit_of(len(label), cluster)
     rows = np.bincount(unit)
     return unit, rows, np.bincount(unit, label) * 2 > rows
 

@@ -22,6 +22,11 @@ def tally(codes: np.ndarray, size: int) -> np.ndarray:
     return counts
 
 
+def unit_of(rows: int, cluster: np.ndarray | None) -> np.ndarray:
+    """Each row's independent unit, numbered from 0: its cluster, or else itself."""
+    return np.arange(rows) if cluster is None else np.unique(cluster, return_inverse=True)[1]
+
+
 @dataclass(frozen=True)
 class Attribute:
     """A division of the rows into groups. `codes`, `reference` and `protected` index `groups`."""

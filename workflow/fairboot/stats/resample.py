@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from fairboot.seeds import Key, generator
-from fairboot.stats.outcomes import CELLS, Outcomes
+from fairboot.stats.outcomes import CELLS, Outcomes, unit_of
 
 # Each block of resamples has its own stream, so resample i is the same however work is sharded.
 BLOCK = 400
@@ -46,7 +46,7 @@ def unit_vectors(
     """A sparse units × cells matrix of what each row, or each cluster, adds to the cells."""
     from scipy.sparse import csr_array
 
-    unit = np.arange(len(cell)) if cluster is None else np.unique(cluster, return_inverse=True)[1]
+    unit = unit_of(len(cell), cluster)
     values = np.ones(len(cell)) if weight is None else weight
     return csr_array((values, (unit, cell)), shape=(unit.max() + 1, cells))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from fairboot.seeds import Key
 from fairboot.stats.metrics import divide
-from fairboot.stats.outcomes import Outcomes
+from fairboot.stats.outcomes import Outcomes, unit_of
 from fairboot.stats.resample import draw_units
 from fairboot.stats.scoring import Scored
 
@@ -74,9 +74,7 @@ class Rowwise:
         return list(self.evaluate(np.ones((1, len(self.outcomes.decision)))))
 
     def resample(self, key: Key, start: int, stop: int) -> list[Scored]:
-        cluster = self.outcomes.cluster
-        rows = np.arange(len(self.outcomes.decision))
-        unit = rows if cluster is None else np.unique(cluster, return_inverse=True)[1]
+        unit = unit_of(len(self.outcomes.decision), self.outcomes.cluster)
         chunks = [
             list(self.evaluate(np.ascontiguousarray(drawn[:, unit])))
             for drawn in draw_units(np.ones(unit.max() + 1, int), key, start, stop)
