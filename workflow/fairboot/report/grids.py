@@ -74,12 +74,8 @@ def grid(
 
 def from_paper(name: str, table: PaperTable) -> Grid | None:
     columns = [
-        Column(
-            f"{span}: {own}" if span else own,
-            itemgetter(str(at)),
-            kind="text" if at < table.text_columns else "number",
-        )
-        for at, (span, own) in enumerate(table.header)
+        Column(title, itemgetter(str(at)), kind="text" if at < table.text_columns else "number")
+        for at, title in enumerate(table.titles)
     ]
     return grid(
         name,

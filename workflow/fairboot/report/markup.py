@@ -33,7 +33,7 @@ def _markdown_text(text: str) -> str:
 
 
 def markdown(table: PaperTable, number: int) -> str:
-    header = [f"{span}: {own}" if span else own for span, own in table.header]
+    header = table.titles
     align = ["left"] * table.text_columns + ["right"] * (len(header) - table.text_columns)
     rows = [list(map(_markdown_text, row)) for row in table.rows]
     body = tabulate(rows, header, "pipe", disable_numparse=True, colalign=align if rows else None)

@@ -18,6 +18,11 @@ class PaperTable:
     rows: list[list[str]]
     text_columns: int = 1
 
+    @property
+    def titles(self) -> list[str]:
+        """The header on one line."""
+        return [f"{span}: {own}" if span else own for span, own in self.header]
+
 
 def _mean_and_variance(record: Record) -> str:
     if is_missing(record["mean"]):

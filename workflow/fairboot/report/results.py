@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from fairboot.report.naming import Naming, model_key
+from fairboot.report.naming import MODEL_KEYS, Naming, model_key
 from fairboot.stats.metrics import CRITERIA
 from fairboot.stats.outcomes import Record, Tables
 
@@ -75,7 +75,7 @@ class Results:
                 (*subject(each), each["metric"], each.get("group")): each
                 for each in self.tables[name]
             }
-            for name in ("summary", "fairness", "ftest", "groups")
+            for name in ("summary", "fairness", "ftest", "gaps")
         }
 
     def find(
@@ -91,20 +91,8 @@ class Results:
 
     @cached_property
     def _summaries(self) -> dict[tuple, list[Record]]:
-        return grouped(
-            self.tables["summary"],
-            "dataset",
-            "learner",
-            "inputs",
-            "mitigation",
-            "attribute",
-            "metric",
-        )
+        return grouped(self.tables["summary"], *MODEL_KEYS, "attribute", "metric")
 
     def place(self, record: Record) -> str:
-        by = f"by {record['attribute']}"
-        return (
-            f"{record['dataset']}, {by}"
-            if self.models > 1
-            else by.capitalize()[:3] + record["attribute"]
-        )
+        opening = f"{record['dataset']}, by" if self.models > 1 else "By"
+        return f"{opening} {record['attribute']}"

@@ -10,7 +10,7 @@ from fairboot.report.formats import (
     with_limits,
 )
 from fairboot.report.grids import Column, Grid, grid
-from fairboot.report.results import Results, grouped
+from fairboot.report.results import Results
 from fairboot.stats.measures import SCORE_METRICS
 
 
@@ -19,14 +19,10 @@ def _squared(variance: float | None) -> str:
 
 
 def variance_shares(results: Results) -> Grid | None:
-    detectable = {
-        key: gap[0]["detectable_gap"]
-        for key, gap in grouped(results.tables["gaps"], *_GAP_KEYS).items()
-    }
-    records = [
-        each | {"detectable": detectable.get(tuple(each[key] for key in _GAP_KEYS))}
-        for each in results.on_lead_rates("groups")
-    ]
+    records = []
+    for each in results.on_lead_rates("groups"):
+        gap = results.find("gaps", each, each["metric"], each["group"])
+        records.append(each | {"detectable": gap and gap["detectable_gap"]})
     columns = [
         *context(results, "metric", "group"),
         field("Rows in the denominator", "n", "{:,}".format),
@@ -44,9 +40,6 @@ def variance_shares(results: Results) -> Grid | None:
         columns,
         records,
     )
-
-
-_GAP_KEYS = ("dataset", "learner", "inputs", "mitigation", "attribute", "metric", "group")
 
 
 def folding(results: Results) -> Grid | None:
