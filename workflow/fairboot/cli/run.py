@@ -18,12 +18,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _with_bundled_profiles(options: list[str], root: Path) -> list[str]:
-    words = [
+def _apart(options: list[str], names: set[str]) -> list[str]:
+    """The options, with `--name=value` as two words for these names."""
+    return [
         part
         for each in options
-        for part in (each.split("=", 1) if each.startswith("--profile=") else [each])
+        for part in (each.split("=", 1) if each.partition("=")[0] in names else [each])
     ]
+
+
+def _with_bundled_profiles(options: list[str], root: Path) -> list[str]:
+    words = _apart(options, {"--profile"})
     for at, word in enumerate(words[1:], 1):
         bundled = root / "profiles" / word.removeprefix("profiles/")
         if words[at - 1] == "--profile" and not Path(word).exists() and bundled.is_dir():
@@ -36,11 +41,7 @@ def main(arguments: argparse.Namespace) -> int:
     root = workflow_root()
     options = _with_bundled_profiles(arguments.options, root)
     config, further = str(arguments.config.resolve()), {"--configfile", "--configfiles"}
-    options = [
-        part
-        for each in options
-        for part in (each.split("=", 1) if each.partition("=")[0] in further else [each])
-    ]
+    options = _apart(options, further)
     # Snakemake heeds only the last --configfile, so a further one must name this config too.
     options = [part for each in options for part in ([each, config] if each in further else [each])]
     command = [sys.executable, "-P", "-m", "snakemake", "--configfile", config]
