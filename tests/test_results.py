@@ -49,6 +49,22 @@ def test_a_result_shows_plots_and_pickles_before_and_after_it_is_read(table, tmp
     assert len(pd.read_excel(tmp_path / "t.xlsx", table, engine="calamine")) == len(rows)
 
 
+def test_a_plan_shows_plots_and_pickles_and_is_still_a_dataframe():
+    options = {"tolerance": 0.05, "groups": {"$\\bad$": 1, HOSTILE[0]: 2, "most": 5}}
+    planned = pickle.loads(pickle.dumps(fairboot.plan(rows=8000, **options)))
+    assert "8,000 rows in all" in planned._repr_html_() and "<script" not in planned._repr_html_()
+    axes = planned.plot(ax=Figure().subplots())
+    axes.figure.draw_without_rendering()
+    totals, gaps = axes.lines[0].get_data()
+    for at in (0, 12, -1):
+        alone = fairboot.plan(rows=totals[at], **options)
+        assert gaps[at] == pytest.approx(100 * alone.detectable_gap[0], rel=0.01)
+    bars = planned.plot.bar(y="rows", ax=Figure().subplots()).patches
+    assert [bar.get_height() for bar in bars] == [1000, 2000, 5000]
+    planned["cost"] = 123
+    assert "<td>123</td>" in planned._repr_html_()
+
+
 def test_an_audit_of_a_lazy_frame_pickles_without_it():
     lazy = duckdb.connect().from_df(FRAME)
     found = fairboot.audit(lazy, score="skill", threshold=0, group="group")
@@ -127,6 +143,6 @@ def test_the_example_notebook_runs_in_a_kernel(tmp_path, monkeypatch):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     shown = [output.get("data", {}) for output in outputs]
     assert sum("worse off" in own.get("text/html", "") for own in shown) == 3
-    assert sum("image/png" in own for own in shown) == 1
+    assert sum("image/png" in own for own in shown) == 2
     assert not [output for output in outputs if output.get("name") == "stderr"]
     assert (tmp_path / "examples" / "audit.xlsx").exists()

@@ -5,6 +5,7 @@ __all__ = [
     "Audit",
     "InputError",
     "Monitor",
+    "Plan",
     "Scan",
     "audit",
     "load_model",
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from fairboot.auditing import audit
     from fairboot.errors import InputError
     from fairboot.models.fitted import load_model
+    from fairboot.plan_result import Plan
     from fairboot.planning import plan
     from fairboot.watching import Monitor, Scan, monitor, scan
 
@@ -28,6 +30,7 @@ _HOMES = {
     "audit": "auditing",
     "InputError": "errors",
     "load_model": "models.fitted",
+    "Plan": "plan_result",
     "plan": "planning",
 } | dict.fromkeys(("Monitor", "Scan", "monitor", "scan"), "watching")
 

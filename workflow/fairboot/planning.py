@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from fairboot.errors import InputError
 from fairboot.limits import MAX_GROUPS
+from fairboot.plan_result import Plan
+from fairboot.report.plan_text import plan_findings
 from fairboot.stats import intervals
 from fairboot.stats import power as sizing
 from fairboot.stats.clusters import allow_for_few
@@ -82,6 +85,18 @@ class _Sample:
         _, low, high = intervals.gap(*one, *other, self.alpha)
         return (high - low) / 2
 
+    def detectable_gap(self, total: np.ndarray, power: float) -> np.ndarray:
+        one, other = self.sides(total)
+        return sizing.detectable_gap(one.size, other, self.alpha, power, self.tolerance)
+
+
+def _outlook(sample: _Sample, names: list[str], total: np.ndarray, power: float) -> tuple:
+    """What `Outlook` draws: the smallest group, from a quarter of the rows to four times them."""
+    at, totals = sample.shares[1:].argmin(), total * 2 ** np.linspace(-2, 2, 25)
+    rows = np.array([sample.rows(own).sum() for own in totals])
+    gaps = np.array([sample.detectable_gap(own, power)[at] for own in totals])
+    return names[1 + at], power, sample.tolerance, rows, gaps
+
 
 def _least_total(
     met: Callable[[np.ndarray], np.ndarray | bool], low: float, high: float, steps: int
@@ -111,7 +126,7 @@ def plan(
     all_gaps: bool = False,
     power: float = 0.8,
     confidence: float = 0.95,
-) -> pd.DataFrame:
+) -> Plan:
     """The rows needed in each group, for the intervals that `audit` gives.
 
     Give one of `gap`, `margin` and `rows`.
@@ -144,10 +159,10 @@ def plan(
 
     Returns
     -------
-    pandas.DataFrame
-        For each `group`: whether it is the `reference`; its `rows`, and the `n` of them in the
-        denominator; its gap's `power`, `margin` and `detectable_gap`; the `power_all` of all the
-        gaps and their spread at once; and its `clusters`.
+    Plan
+        A DataFrame. For each `group`: whether it is the `reference`; its `rows`, and the `n` of
+        them in the denominator; its gap's `power`, `margin` and `detectable_gap`; the `power_all`
+        of all the gaps and their spread at once; and its `clusters`.
 
     Examples
     --------
@@ -203,11 +218,11 @@ def plan(
         each_gap, together = sample.simulated_power(total)
     else:
         total = np.array(rows)
-    (one, other), needed = sample.sides(total), sample.rows(total)
+    needed = sample.rows(total)
     by_gap = {
         "power": each_gap,
         "margin": sample.margin(total),
-        "detectable_gap": sizing.detectable_gap(one.size, other, sample.alpha, power, tolerance),
+        "detectable_gap": sample.detectable_gap(total, power),
     }
     table = pd.DataFrame(
         {
@@ -220,4 +235,7 @@ def plan(
         | {"power_all": together, "clusters": np.round(needed / (cluster_size or np.nan))},
         index=order,
     )
-    return table.sort_index().reset_index(drop=True)
+    planned = Plan(table.sort_index().reset_index(drop=True))
+    planned.findings = plan_findings(planned.to_dict("records"), design_effect > 1, all_gaps)
+    planned._outlook = partial(_outlook, sample, list(table["group"]), total, power)
+    return planned

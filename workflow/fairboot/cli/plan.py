@@ -79,11 +79,12 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.group:
         options["groups"] = _shares(arguments.group)
     form = only("--format", arguments.format)
-    records = plan(all_gaps=arguments.all_gaps, **options).to_dict("records")
+    planned = plan(all_gaps=arguments.all_gaps, **options)
+    records = planned.to_dict("records")
     if form == "json":
         print(json.dumps(json_records(records), indent=1))
     elif form == "csv":
         print(csv_text(records), end="")
     else:
-        print(plan_text(records, options.get("design_effect", 1) > 1, arguments.all_gaps))
+        print(plan_text(records, planned.findings))
     return 0

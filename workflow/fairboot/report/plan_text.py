@@ -10,9 +10,41 @@ _TITLES = {
     "margin": "margin, points",
     "detectable_gap": "detectable gap, points",
 }
+COLUMNS_EXPLAINED = (
+    "n counts the rows in the rate's denominator. The power is the chance of the right verdict on a"
+    " group's gap to the reference, and the margin is half the width of its interval. These and the"
+    " detectable gap are shares: 0.1 is 10 points."
+)
 
 
-def plan_text(records: list[Record], has_design_effect: bool, all_gaps: bool) -> str:
+def plan_findings(records: list[Record], has_design_effect: bool, all_gaps: bool) -> list[str]:
+    total, clusters = (sum(row[key] for row in records) for key in ("rows", "clusters"))
+    within = "" if is_missing(clusters) else f", in {number(clusters, 0)} clusters"
+    lines = [f"{total:,} rows in all{within}."]
+    if not is_missing(together := records[0]["power_all"]):
+        if len(records) > 2:
+            lines.append(
+                f"The power is for one gap. For all at once, which a gate needs, it is"
+                f" {percent(together)}%"
+                f"{'.' if all_gaps else '; `all_gaps` (--all-gaps) plans for that.'}"
+            )
+        lines.append(
+            "The power is for one rate: a gate on impact ratios or other rates too needs more."
+        )
+    if has_design_effect and is_missing(clusters):
+        lines.append(
+            "If the design effect comes from clusters, give `cluster_size` (--cluster-size): few"
+            " need more."
+        )
+    if not has_design_effect and not is_missing(clusters):
+        lines.append(
+            "This takes a cluster's rows to be unrelated. If not, give `design_effect`"
+            " (--design-effect)."
+        )
+    return lines
+
+
+def plan_text(records: list[Record], findings: list[str]) -> str:
     rows = [
         [f"{row['group']} (reference)" if row["reference"] else row["group"]]
         + [f"{row['rows']:,}", f"{row['n']:,}"]
@@ -21,20 +53,4 @@ def plan_text(records: list[Record], has_design_effect: bool, all_gaps: bool) ->
     ]
     headers = ["group", "rows", "in the denominator", *_TITLES.values()]
     table = tabulate(rows, headers, disable_numparse=True, colalign=["left"] + ["right"] * 5)
-    total, clusters = (sum(row[key] for row in records) for key in ("rows", "clusters"))
-    within = "" if is_missing(clusters) else f", in {number(clusters, 0)} clusters"
-    lines = [table, "", f"{total:,} rows in all{within}."]
-    if not is_missing(together := records[0]["power_all"]):
-        if len(records) > 2:
-            lines.append(
-                f"The power is for one gap. For all at once, which a gate needs, it is"
-                f" {percent(together)}%{'.' if all_gaps else '; --all-gaps plans for that.'}"
-            )
-        lines.append("It is for one rate: a gate on impact ratios or other rates too needs more.")
-    if has_design_effect and is_missing(clusters):
-        lines.append(
-            "If the design effect comes from clusters, give --cluster-size: few need more."
-        )
-    if not has_design_effect and not is_missing(clusters):
-        lines.append("This takes a cluster's rows to be unrelated. If not, give --design-effect.")
-    return "\n".join(lines)
+    return "\n".join([table, "", *findings])

@@ -8,6 +8,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from fairboot.report.figures.forest import Limits
+from fairboot.report.figures.outlook import Outlook
 from fairboot.report.figures.saving import styled
 from fairboot.report.figures.style import BLUE, GREY, ORANGE, families, label
 from fairboot.report.formats import figures, is_missing, percent
@@ -123,7 +124,7 @@ class Course(NamedTuple):
         axes.legend(lines, names, loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=3)
 
 
-def plotted(portrait: Portrait | Course, axes: Any = None) -> Any:
+def plotted(portrait: Portrait | Course | Outlook, axes: Any = None) -> Any:
     """On these axes, or on a new figure of pyplot's, which a notebook shows by itself."""
     if axes is None:
         from matplotlib import pyplot
