@@ -4,9 +4,9 @@ mitigations:
   - none
   - reweighing
   - correlation_remover
-  - {name: expgrad_parity, method: exponentiated_gradient, constraint: demographic_parity}
-  - {name: expgrad_opportunity, method: exponentiated_gradient, constraint: equal_opportunity}
-  - {name: expgrad_odds, method: exponentiated_gradient, constraint: equalized_odds}
+  - {method: exponentiated_gradient, constraint: demographic_parity}
+  - {method: exponentiated_gradient, constraint: equal_opportunity}
+  - {method: exponentiated_gradient, constraint: equalized_odds}
   - equal_opportunity
   - equalized_odds
   - demographic_parity
