@@ -128,6 +128,7 @@ def test_equal_roc_auc_does_not_hide_a_breach_at_the_cut_offs():
     )
     assert found.gaps.verdict.tolist() == ["within"]
     assert re.search("at a cut-off of .* “African-American” is worse off", found.findings[0])
+    assert found.failures() == [] and "only once it is set as the threshold" in found.findings[-2]
 
 
 def test_a_name_that_reads_as_a_word_is_set_apart():

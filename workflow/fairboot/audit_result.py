@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from fairboot.core.column_specs import MEDIAN
 from fairboot.core.measures import MEASURES, applicable, group_criteria
-from fairboot.core.metrics import CRITERIA, RATES
+from fairboot.core.metrics import RATES
 from fairboot.core.quantities import OF_SCORES, is_quantity
 from fairboot.core.tables import STUDY_TABLES, Record, Tables, published
 from fairboot.core.tables import TABLES as DEFINITIONS
@@ -18,8 +18,10 @@ from fairboot.limits import check_own_metric, check_resampling
 from fairboot.models.own_metrics import UNCALIBRATED, OwnMetric
 from fairboot.report.alternatives import Side, alternatives
 from fairboot.report.control_text import MOST_STRATUM_LINES, shown_adjusted
+from fairboot.report.focus import Focus
 from fairboot.report.gate import judgements
 from fairboot.report.opening.answer import answer
+from fairboot.report.opening.claims import GAP
 from fairboot.report.results import SCORING_RATE, Results
 from fairboot.report.sentences import Wording, worded_comparisons
 from fairboot.result import Result
@@ -79,8 +81,7 @@ class Audit(Result):
     def lead_rates(self) -> list[str]:
         """The rates that are shown first: those asked for, or the usual three."""
         if chosen := self.settings.metric:
-            behind = (CRITERIA[name].rates if name in CRITERIA else [name] for name in chosen)
-            return list(dict.fromkeys(rate for rates in behind for rate in rates if rate in RATES))
+            return [name for name in Focus(chosen).metrics if name in RATES]
         usual = ["selection_rate", "true_positive_rate", "false_positive_rate"]
         return usual if self.dataset.label is not None else usual[:1]
 
@@ -282,24 +283,22 @@ class Audit(Result):
         has_few_strata = 0 < sum(row["strata"] for row in adjusted) <= MOST_STRATUM_LINES
         details = self._own_cut_offs + (["strata"] if has_few_strata else [])
         blocks = [heading(self.model, self.rows, sum(self.dropped.values()), standard, kind)]
+        said, claims = answer(self._results()), defaultdict(list)
+        for claim in (own for own in said.every if own.source == GAP):
+            claims[claim.record["attribute"]].append(claim)
+        focus, controls = Focus(chosen or ()), data.stratum.name if data.stratum else ""
         for attribute, own in zip(data.attributes, self._by_attribute(*details), strict=True):
-            judged, controls = (
-                judgements(own, chosen, standard.gate_on),
-                data.stratum.name if data.stratum else "",
-            )
+            name = attribute.name
             text = AuditText(
-                own, judged, standard, data.favorable, self.lead_rates, chosen, controls
+                own, claims[name], standard, data.favorable, self.lead_rates, focus, controls
             )
             is_plain_preset = (
                 self.spec.preset
-                and {row["kind"] for row in judged} == {"impact"}
+                and {row["kind"] for row in judgements(own, chosen, standard.gate_on)} == {"impact"}
                 and not own["comparisons"]
             )
-            blocks.append(
-                text.of_impact(self.unknown[attribute.name]) if is_plain_preset else str(text)
-            )
-        shown = chosen and [*chosen, *self.lead_rates]
-        return "\n\n".join([*blocks, in_short(answer(self._results()), shown)])
+            blocks.append(text.of_impact(self.unknown[name]) if is_plain_preset else str(text))
+        return "\n\n".join([*blocks, in_short(said, chosen and [*chosen, *self.lead_rates])])
 
 
 TABLES = tuple(name for name in DEFINITIONS if name not in STUDY_TABLES)

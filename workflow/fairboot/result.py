@@ -202,12 +202,15 @@ class Result:
         is_there = self.source != "DataFrame" and (source.is_file() or is_in_parts(source))
         return source if is_there else None
 
+    @cached_property
+    def _sha256(self) -> str | None:
+        return fingerprint(self._files) if self._files else None
+
     def _manifest(self, command: str | None) -> Record:
         from fairboot.report.provenance import data_record, versions
 
-        sha256 = fingerprint(self._files) if self._files else None
         record = data_record(
-            self.source, sha256, self.dataset.rows_read, self.rows, self.dropped, self.unknown
+            self.source, self._sha256, self.dataset.rows_read, self.rows, self.dropped, self.unknown
         )
         return {
             "command": command or self.call,

@@ -15,6 +15,14 @@ CONTROL_MAY_BE_BIASED = (
     "A control can itself carry the bias. If the groups were steered into different values of {},"
     " or rated unfairly in it, the adjusted gap hides that."
 )
+NO_STRATUM = (
+    "Rows with no value for {} count in the raw gaps, and are compared with no one in the adjusted"
+    " ones."
+)
+
+
+def is_about_controls(note: str) -> bool:
+    return note.endswith(tuple(own.split("{}")[1] for own in (CONTROL_MAY_BE_BIASED, NO_STRATUM)))
 
 
 def _refuse_many(table: Table, name: str, count: int) -> None:
@@ -64,9 +72,6 @@ def strata(
     if not names:
         raise table.error(f"no row has a value for {name!r}. Check the column and `keep`.")
     if (codes[kept] < 0).any():
-        table.note(
-            f"Rows with no value for {name!r} count in the raw gaps, and are compared with no"
-            " one in the adjusted ones."
-        )
+        table.note(NO_STRATUM.format(repr(name)))
     table.note(CONTROL_MAY_BE_BIASED.format(repr(name)))
     return Attribute(name, tuple(names), codes[kept])

@@ -13,8 +13,9 @@ _STAGES = {
     "Resampling": "bootstrap_shard|bootstrap_rows",
     "Measuring gaps": "aggregate_model|examine_numbers|scan_model|monitor_model",
     "Comparing models": "compare_models|ftest_models",
+    "Saving models": r"export_\w+|save_model",
     "Drawing figures": "draw_figure",
-    "Writing results": r"write_\w+|export_\w+|save_model|check_gate|^all",
+    "Writing results": r"write_\w+|check_gate|^all",
 }
 OTHER = "Working"
 LONGEST = max(map(len, _STAGES))

@@ -1,12 +1,13 @@
 """An audit as a short text for a person to read."""
 
 import textwrap
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 
 from fairboot.core.metrics import COMPLEMENTS, CRITERIA, RATES, SELECTION
-from fairboot.core.tables import Record, Tables
+from fairboot.core.tables import Tables
 from fairboot.report.control_text import adjusted_sentences, adjusted_table, shown_adjusted
+from fairboot.report.focus import Focus
 from fairboot.report.formats import (
     counted,
     is_missing,
@@ -22,24 +23,23 @@ from fairboot.report.formats import (
 from fairboot.report.gate import WITHOUT_CONTROLS
 from fairboot.report.naming import metric_title, where
 from fairboot.report.opening.answer import Answer
+from fairboot.report.opening.claims import Claim, Gravity
 from fairboot.report.plain import WIDTH, bullet, text_table, with_adjustment
 from fairboot.report.quantity_text import quantity_sentences, quantity_table
-from fairboot.report.ranking import Finding, Seriousness, ranked_findings
+from fairboot.report.ranking import Finding, ranked_findings
 from fairboot.report.sentences import both_rates
 from fairboot.report.threshold_summary import threshold_sentences
-from fairboot.stats.verdicts import EXCEEDS, UNDEFINED, WORST_FIRST, Standard
+from fairboot.stats.verdicts import EXCEEDS, UNDEFINED, Standard
 
 MOST_GROUPS = 12  # besides those that are shown to be harmed
 MOST_OPEN = 3
 
 
 def _in_brief(finding: Finding) -> str:
-    gap = finding.record
-    other = "reference" if "reference" in gap else "against"
-    names, rates = [gap["group"], gap[other]], [gap["rate"], gap[f"{other}_rate"]]
-    if names[0] != finding.group:
-        names, rates = names[::-1], rates[::-1]
-    return f"{RATES[finding.metric].title} to {names[1]} ({both_rates(*rates)}: {gap['verdict']})"
+    gap = finding.gravest
+    step = 1 if gap.sides[0] == finding.group else -1
+    other, rates = gap.sides[::step][1], both_rates(*gap.values[::step])
+    return f"{RATES[gap.metric].title} to {other} ({rates}: {gap.verdict})"
 
 
 @dataclass(frozen=True)
@@ -48,42 +48,40 @@ class AuditText:
 
     Attributes
     ----------
-    judged
-        The verdicts that a gate would look at.
+    claims
+        Its comparisons of groups, without any controls.
     lead
         The rates that are shown in full.
-    chosen
-        The metrics that were asked for, if any were.
     controls
         Their columns, if there are any.
     """
 
     tables: Tables
-    judged: list[Record]
+    claims: list[Claim]
     standard: Standard
     favorable: bool | None
     lead: list[str]
-    chosen: list[str] | None
+    focus: Focus
     controls: str = ""
 
     @property
     def _has_impact(self) -> bool:
-        is_chosen = not self.chosen or {SELECTION.name, "disparate_impact"} & set(self.chosen)
-        return bool(self.tables["impact"] and (is_chosen or self.standard.max_adverse_ratio))
+        is_judged = self.focus.has_impact or self.standard.max_adverse_ratio
+        return bool(self.tables["impact"] and is_judged)
 
     def _findings(self) -> list[Finding]:
         rates = list(self.lead)
-        if not self.chosen:
+        if not self.focus.chosen:
             present = dict.fromkeys(gap["metric"] for gap in self.tables["gaps"])
             rates += [rate for rate in present if rate not in rates and rate not in COMPLEMENTS]
         if self._has_impact and SELECTION.name not in rates:
             rates.append(SELECTION.name)
-        return ranked_findings(self.tables, rates, self.standard.ratio_tolerance)
+        return ranked_findings(self.claims, rates)
 
     def _shown_groups(self, findings: list[Finding]) -> list[str]:
         everyone = [row["group"] for row in self.tables["counts"]]
         needed = {self.tables["gaps"][0]["reference"], self.tables["impact"][0]["highest"]}
-        needed |= {found.group for found in findings if found.seriousness < Seriousness.OPEN}
+        needed |= {found.group for found in findings if not found.is_open}
         order = dict.fromkeys([*needed, *(found.group for found in findings), *everyone])
         shown = set(list(order)[: max(MOST_GROUPS, len(needed))])
         return [name for name in everyone if name in shown]
@@ -92,7 +90,7 @@ class AuditText:
         groups, rows = self.tables["groups"], []
         gaps = {(gap["metric"], gap["group"]): gap for gap in self.tables["gaps"]}
         # ProPublica and others report false negatives, so they stand beside the true positives.
-        beside = ["false_negative_rate"] if len(self.lead) > 1 and not self.chosen else []
+        beside = ["false_negative_rate"] if len(self.lead) > 1 and not self.focus.chosen else []
         for metric in self.lead + beside:
             rows.append([RATES[metric].title, "", "", "", ""])
             for row in (row for row in groups if row["metric"] == metric and row["group"] in shown):
@@ -168,7 +166,7 @@ class AuditText:
                 row["verdict"],
             ]
             for row in self.tables["fairness"]
-            if row["metric"] in (self.chosen or CRITERIA) and row["verdict"]
+            if row["metric"] in (self.focus.chosen or CRITERIA) and row["verdict"]
         ]
         return text_table(rows, ["across all groups", "value", "verdict"]) if rows else ""
 
@@ -194,12 +192,12 @@ class AuditText:
         """Every breach and every real gap, however many; then a few that are still open."""
         lines, briefly, unsettled = [], defaultdict(list), []
         for finding in findings:
-            in_full = finding.metric in (*self.lead, SELECTION.name)
-            if finding.seriousness >= Seriousness.OPEN:
+            in_full = finding.gravest.metric in (*self.lead, SELECTION.name)
+            if finding.is_open:
                 unsettled += [" ".join(finding.sentences)] if in_full else []
-            elif in_full or finding.seriousness == Seriousness.BREACH:
+            elif in_full or finding.gravest.gravity == Gravity.BEYOND:
                 lines.append(" ".join(finding.sentences))
-            elif finding.seriousness != Seriousness.NO_BETTER_OFF:
+            elif finding.gravest.stands_apart:
                 briefly[finding.group].append(_in_brief(finding))
         lines += [
             f"Further real gaps for {group}: {'; '.join(gaps)}." for group, gaps in briefly.items()
@@ -209,19 +207,13 @@ class AuditText:
             lines.append(f"{counted(len(unsettled) - MOST_OPEN, 'more comparison')} left open.")
         return lines
 
-    def _closing(self) -> str:
-        counts = Counter(row["verdict"] for row in self.judged)
-        if not counts:
-            return "--table thresholds lists every cut-off. Give --threshold for a verdict."
-        tally = ", ".join(f"{counts[found]} {found}" for found in WORST_FIRST if counts[found])
-        metrics = "the chosen" if self.chosen else "all"
-        kind = "" if self.standard.gate_on == "both" else f"{self.standard.gate_on} "
-        closing = f"All {kind}verdicts on {metrics} metrics: {tally}. --format json lists them."
+    def _of_gate(self) -> list[str]:
+        """What a gate would not see."""
+        if not self.tables["gaps"] and not self.tables["quantity_gaps"]:
+            return ["--table thresholds lists every cut-off. Give --threshold for a verdict."]
         if not self._has_impact and where(self.tables["impact"], verdict=EXCEEDS):
-            closing += (
-                "\nAn impact ratio `exceeds` too; --metric disparate_impact adds it to the gate."
-            )
-        return closing
+            return ["An impact ratio `exceeds` too; --metric disparate_impact adds it to the gate."]
+        return []
 
     def of_impact(self, unknown: int) -> str:
         """Only what a bias audit publishes."""
@@ -230,7 +222,7 @@ class AuditText:
         lines = [bullet(row["sentence"]) for row in impact if row["below_four_fifths"]]
         attribute = impact[0]["attribute"]
         opening = f"By {attribute}, without {unknown:,} of unknown category:"
-        return "\n".join([opening, table, *lines, self._closing()])
+        return "\n".join([opening, table, *lines])
 
     def __str__(self) -> str:
         tables, blocks, raw = self.tables, [], []
@@ -251,7 +243,7 @@ class AuditText:
         lines += [WITHOUT_CONTROLS + line for line in raw] if self.controls else raw
         lines += [row["sentence"] for row in tables["alternatives"]]
         lines += threshold_sentences(tables["thresholds"])
-        blocks.append("\n".join([*map(bullet, lines), self._closing()]))
+        blocks.append("\n".join([*map(bullet, lines), *self._of_gate()]))
         return "\n\n".join(filter(None, blocks))
 
 

@@ -2,6 +2,7 @@
 
 from fairboot.core.metrics import CRITERIA, RATES, SELECTION
 from fairboot.core.tables import Record, Tables
+from fairboot.report.focus import Focus, metrics_behind
 from fairboot.report.formats import number
 from fairboot.report.monitor_checks import beyond_single_gaps, every_series
 from fairboot.report.monitor_text import series_sentence
@@ -23,8 +24,8 @@ def _criterion_sentence(row: Record, spreads: list[Record]) -> str:
     return said if criterion.form == "ratio" else f"{said} {spread['sentence']}"
 
 
-def _quantity_judgements(tables: Tables, chosen: list[str] | None) -> list[Record]:
-    gaps = [row for row in tables["quantity_gaps"] if not chosen or row["metric"] in chosen]
+def _quantity_judgements(tables: Tables, focus: Focus) -> list[Record]:
+    gaps = [row for row in tables["quantity_gaps"] if focus.names(row["metric"])]
     found = [row | {"kind": "gaps"} for row in gaps]
     for spread in tables["quantity_spreads"]:
         if len(where(gaps, metric=spread["metric"])) > 1:
@@ -32,18 +33,11 @@ def _quantity_judgements(tables: Tables, chosen: list[str] | None) -> list[Recor
     return found
 
 
-def _behind(chosen: list[str]) -> set[str]:
-    """A criterion stands for the gaps in its rates."""
-    return {
-        own for name in chosen for own in (CRITERIA[name].rates if name in CRITERIA else [name])
-    }
-
-
-def _adjusted_judgements(tables: Tables, chosen: list[str] | None) -> list[Record]:
-    metrics, found = _behind(chosen or []), []
+def _adjusted_judgements(tables: Tables, focus: Focus) -> list[Record]:
+    found = []
     for row in tables["adjusted"] + tables["adjusted_extremes"]:
-        if not chosen or row["metric"] in metrics:
-            if chosen != ["disparate_impact"] or not row["impact_verdict"]:
+        if focus.covers(row["metric"]):
+            if not (focus.is_impact_alone and row["impact_verdict"]):
                 found.append(row | {"kind": "adjusted"})
             if row["impact_verdict"]:
                 own = {key: row[f"impact_{key}"] for key in ("verdict", "sentence")}
@@ -63,22 +57,22 @@ def _monitor_judgements(periods: list[Record]) -> list[Record]:
 
 def judgements(tables: Tables, chosen: list[str] | None, gate_on: str = "both") -> list[Record]:
     """For one attribute, on the chosen metrics or on all: the worst verdicts and groups first."""
-    adjusted = [] if gate_on == "raw" else _adjusted_judgements(tables, chosen)
-    raw = _rate_judgements(tables, chosen) if tables["gaps"] else []
-    raw += _quantity_judgements(tables, chosen)
+    focus = Focus(chosen or ())
+    adjusted = [] if gate_on == "raw" else _adjusted_judgements(tables, focus)
+    raw = _rate_judgements(tables, focus) if tables["gaps"] else []
+    raw += _quantity_judgements(tables, focus)
     if gate_on == "adjusted" and tables["adjusted"]:
         raw = [row for row in raw if not _is_adjusted(row, tables["adjusted"], bool(chosen))]
     if tables["adjusted"]:
         raw = [row | {"sentence": WITHOUT_CONTROLS + row["sentence"]} for row in raw]
     watched = scan_judgements(tables) + _monitor_judgements(tables["periods"])
-    if chosen:
-        watched = [row for row in watched if row["metric"] in _behind(chosen) or row.get("blind")]
+    watched = [row for row in watched if focus.covers(row["metric"]) or row.get("blind")]
     return sorted(adjusted + raw + watched, key=lambda row: WORST_FIRST.index(row["verdict"]))
 
 
 def _is_adjusted(raw: Record, adjusted: list[Record], is_chosen: bool) -> bool:
     """What was asked for and cannot be adjusted counts as it is, as does a group with no match."""
-    metrics = _behind([raw["metric"]])
+    metrics = metrics_behind(raw["metric"])
     own = [row for row in adjusted if row["metric"] in metrics]
     if raw["kind"] == "adverse" or (is_chosen and not own):
         return False
@@ -94,8 +88,8 @@ def failures(judged: list[Record], fail_on: str) -> list[Record]:
     return [row for row in judged if row["verdict"] in failing or row.get("blind")]
 
 
-def _rate_judgements(tables: Tables, chosen: list[str] | None) -> list[Record]:
-    rates = [name for name in chosen or RATES if name in RATES]
+def _rate_judgements(tables: Tables, focus: Focus) -> list[Record]:
+    rates = list(filter(focus.names, RATES))
     harms = [row for row in tables["harms"] if row["metric"] in rates]
     place = {(row["metric"], row["group"]): at for at, row in enumerate(tables["harms"])}
 
@@ -105,7 +99,7 @@ def _rate_judgements(tables: Tables, chosen: list[str] | None) -> list[Record]:
     found = []
     for row in sorted(where(tables["impact"], excluded=False), key=worst_off_first):
         row = row | {"metric": SELECTION.name}
-        if not chosen or {SELECTION.name, "disparate_impact"} & set(chosen):
+        if focus.has_impact:
             found.append(row | {"kind": "impact"})
         if row["adverse_verdict"]:
             own = {key: row[f"adverse_{key}"] for key in ("verdict", "sentence")}
@@ -124,6 +118,6 @@ def _rate_judgements(tables: Tables, chosen: list[str] | None) -> list[Record]:
     found += [
         row | {"kind": "criteria", "sentence": _criterion_sentence(row, tables["spreads"])}
         for row in tables["fairness"]
-        if row["metric"] in (set(chosen or []) & CRITERIA.keys()) - {"disparate_impact"}
+        if row["metric"] in focus.criteria
     ]
     return found

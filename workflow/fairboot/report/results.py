@@ -8,6 +8,7 @@ from typing import Any
 
 from fairboot.core.metrics import CRITERIA, SELECTION
 from fairboot.core.tables import BASELINE_KEYS, GIVEN, MODEL_KEYS, Record, Tables
+from fairboot.report.focus import IMPACT, Focus
 from fairboot.report.naming import Naming, model_key
 
 SCORING_RATE = "scoring rate"  # Local Law 144's name for the share above the median
@@ -63,6 +64,14 @@ class Results:
     def chosen(self) -> list[str]:
         """The metrics that an audit was asked for."""
         return self.config.get("metric") or []
+
+    @cached_property
+    def focuses(self) -> dict[str, Focus]:
+        """By dataset. A bias audit's preset stands for its impact ratios."""
+        presets = {
+            name: [IMPACT] if self.spec(name).get("preset") else [] for name in self.datasets
+        }
+        return {name: Focus(self.chosen or preset) for name, preset in presets.items()}
 
     @property
     def alpha(self) -> float:

@@ -19,10 +19,11 @@ MOST_SENTENCES = 5
 
 @dataclass(frozen=True)
 class Answer:
-    """`claims` are those that the sentences state. For `marginal`, see `Choice`."""
+    """`claims` are those of `every` that the sentences state. For `marginal`, see `Choice`."""
 
     sentences: list[Sentence]
     claims: list[Claim]
+    every: list[Claim]
     marginal: list[Claim]
 
     @property
@@ -91,4 +92,5 @@ def answer(results: Results) -> Answer:
     if clauses := "; ".join(own.clause for own in noted if own.clause):
         stated.append(Sentence("", f"{capital(clauses)}."))
     sentences = (before + stated + after + _steadiness(results))[:room]
-    return Answer([*sentences, next_step(results, choice, noted, faults)], claims, choice.marginal)
+    sentences.append(next_step(results, choice, noted, faults))
+    return Answer(sentences, claims, choice.every, choice.marginal)

@@ -9,7 +9,7 @@ from fairboot.report.formats import counted, listed, percent, period_name
 from fairboot.report.monitor_checks import series_of_all_models
 from fairboot.report.naming import metric_name, model_key, where
 from fairboot.report.opening.choice import Choice, place
-from fairboot.report.opening.claims import ADJUSTED, SUBGROUP, Claim, Gravity
+from fairboot.report.opening.claims import ADJUSTED, CUT_OFF, SUBGROUP, Claim, Gravity
 from fairboot.report.opening.wording import quoted, why_no_value
 from fairboot.report.results import Results
 from fairboot.stats.verdicts import EXCEEDS, WITHIN, verdict
@@ -103,6 +103,13 @@ def _of_controls(results: Results, choice: Choice) -> Iterator[Caveat]:
         yield Caveat(f"only the {kind} count towards passing or failing")
 
 
+def _of_cut_offs(said: list[Claim]) -> Iterator[Caveat]:
+    if any(claim.source == CUT_OFF and claim.gravity == Gravity.BEYOND for claim in said):
+        yield Caveat(
+            "a cut-off counts towards passing or failing only once it is set as the threshold"
+        )
+
+
 def _of_monitors(results: Results) -> Iterator[Caveat]:
     quiet = [rows for rows in series_of_all_models(results) if not rows[-1]["alarm"]]
     if stopped := [rows[-1]["group"] for rows in quiet if any(row["alarm"] for row in rows)]:
@@ -170,6 +177,7 @@ def caveats(results: Results, choice: Choice, said: list[Claim]) -> list[Caveat]
     return [
         *_further_breaches(results, choice, said),
         *_of_controls(results, choice),
+        *_of_cut_offs(said),
         *_of_data(results),
         *_of_monitors(results),
         *_no_value(choice, said),

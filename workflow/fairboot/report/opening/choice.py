@@ -3,8 +3,9 @@
 from collections import Counter
 from functools import cached_property
 
-from fairboot.core.metrics import COMPLEMENTS, CRITERIA, RATES, SELECTION
+from fairboot.core.metrics import COMPLEMENTS, RATES, SELECTION
 from fairboot.core.tables import Record
+from fairboot.report.focus import Focus
 from fairboot.report.monitor_checks import beyond_single_gaps, by_model
 from fairboot.report.naming import where
 from fairboot.report.opening.claims import (
@@ -58,7 +59,7 @@ class Choice:
         for claim in self.every:
             if self._is_lead(claim):
                 self.lead.append(claim)
-            elif claim.metric not in COMPLEMENTS and not self._is_replaced(claim):
+            elif claim.metric not in COMPLEMENTS and not self._focus(claim).is_impact_alone:
                 self.beside.append(claim)
         if not self.lead:  # such as a ratio of two equal rates, which no table lists
             self.lead, self.beside = self.beside, []
@@ -68,28 +69,21 @@ class Choice:
         """Whether the lead metrics were asked for, as a study's are, and so alone count."""
         return bool(self._results.chosen or self._results.trains)
 
-    def _chosen(self, claim: Claim) -> list[str]:
-        has_preset = self._results.spec(claim.record["dataset"]).get("preset")
-        return self._results.chosen or (["disparate_impact"] if has_preset else [])
-
-    def _is_replaced(self, claim: Claim) -> bool:
-        """A bias audit is about impact ratios alone."""
-        return self._chosen(claim) == ["disparate_impact"]
+    def _focus(self, claim: Claim) -> Focus:
+        return self._results.focuses[claim.record["dataset"]]
 
     def _is_lead(self, claim: Claim) -> bool:
         """If metrics were chosen, these are the claims that a gate looks at."""
-        lead, chosen = self._results.lead_rates[claim.record["dataset"]], self._chosen(claim)
-        if claim.source not in (GAP, ADJUSTED) or claim.metric not in RATES:
+        is_of_rates = claim.source in (GAP, ADJUSTED) and claim.metric in RATES
+        if not is_of_rates or claim.decisions == "adverse":
             return True
-        if claim.decisions == "adverse" or not chosen:
-            return claim.decisions == "adverse" or claim.metric in lead
-        criteria = [CRITERIA[name] for name in chosen if name in CRITERIA]
-        forms = {own.form for own in criteria if claim.metric in own.rates}
-        if claim.source == ADJUSTED and not self._is_replaced(claim):
-            return claim.metric in chosen or bool(forms)
+        if not (focus := self._focus(claim)).chosen:
+            return claim.metric in self._results.lead_rates[claim.record["dataset"]]
+        if claim.source == ADJUSTED and not focus.is_impact_alone:
+            return focus.covers(claim.metric)
         if claim.decisions:
-            return bool({SELECTION.name, "disparate_impact"} & set(chosen))
-        return claim.is_ratio or claim.metric in chosen or bool(forms - {"ratio"})
+            return focus.has_impact
+        return claim.is_ratio or focus.covers_gaps(claim.metric)
 
     @cached_property
     def monitor_checks(self) -> list[Record]:
@@ -172,7 +166,6 @@ class Choice:
     def _order(self, claim: Claim) -> tuple:
         """Within a metric the worst off comes first, though another may be the surer."""
         lead = [*self._results.lead_rates[claim.record["dataset"]], SELECTION.name]
-        worse, better = claim.values
         is_ranked = claim.source != SUBGROUP and claim.gravity != Gravity.NO_VALUE
         return (
             claim.gravity,
@@ -185,7 +178,7 @@ class Choice:
             lead.index(claim.metric) if claim.metric in lead else len(lead),
             claim.is_ratio,
             -self._widest[_kind(claim)] if is_ranked else 0,
-            (worse if worse < better else -worse) if is_ranked else 0,
+            claim.standing if is_ranked else 0,
             self._has_named_reference and claim.sides[1] != claim.record.get("reference"),
             -claim.interval[1] if is_ranked else 0,
         )

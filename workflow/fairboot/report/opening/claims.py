@@ -85,6 +85,17 @@ class Claim:
         return distance / self.limit if self.limit and not self.is_ratio else distance
 
     @property
+    def stands_apart(self) -> bool:
+        """Whether its own interval excludes equality."""
+        return self.gravity in (Gravity.BEYOND, Gravity.REAL, Gravity.REAL_WITHIN)
+
+    @property
+    def standing(self) -> float:
+        """The worse-off side's value, signed so that the lower is the worse."""
+        worse, better = self.values
+        return worse if worse < better else -worse
+
+    @property
     def gravity(self) -> Gravity:
         if self.verdict in (EXCEEDS, UNDEFINED):
             return Gravity.BEYOND if self.verdict == EXCEEDS else Gravity.NO_VALUE

@@ -1,9 +1,10 @@
 """What the opening's picture shows: the groups behind each of its claims."""
 
-from fairboot.core.metrics import ALIASES, CRITERIA, RATES
+from fairboot.core.metrics import ALIASES, RATES
 from fairboot.core.tables import Record
 from fairboot.errors import InputError, suggest
 from fairboot.report.figures.rates import Course, Mark, Portrait
+from fairboot.report.focus import metrics_behind
 from fairboot.report.formats import capital, is_missing
 from fairboot.report.naming import metric_name, where
 from fairboot.report.opening.choice import Choice
@@ -144,7 +145,7 @@ def portrait_of(results: Results, metric: str | None, attribute: str | None) -> 
     claims = choice.picked + choice.candidates + sorted(choice.every, key=lambda c: c.gravity)
     if metric is not None and claims:
         name = ALIASES.get(metric, metric)
-        rates = CRITERIA[name].rates if name in CRITERIA else [name]
+        rates = metrics_behind(name)
         if not (known := dict.fromkeys(claim.metric for claim in claims)).keys() & rates:
             raise InputError(f"There is no metric {metric!r} to draw. {suggest(metric, known)}")
         claims = [claim for claim in claims if claim.metric in rates]

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import PurePath
 
 from fairboot.core.tables import Record
+from fairboot.data.controls import is_about_controls
+from fairboot.report.focus import IMPACT
 from fairboot.report.formats import number, percent, with_limits
 from fairboot.report.opening.answer import answer
 from fairboot.report.pages.columns import field
@@ -52,7 +54,7 @@ def ll144_page(
     """`data` is the table's record of provenance. The page shows no folder of the user's."""
     rate, impact = results.selection_title, results.tables["impact"]
     published = {name: results.tables[name] for name in ("people", "counts", "groups", "impact")}
-    config = results.config | {"metric": ["disparate_impact"]}
+    config = results.config | {"metric": [IMPACT]}
     results = replace(results, tables=defaultdict(list, published), config=config)
     tables = sorted(
         grouped(impact, "attribute").values(), key=lambda rows: "+" in rows[0]["attribute"]
@@ -75,6 +77,6 @@ def ll144_page(
         floor=f"{standard.ratio_tolerance:g}",
         source=PurePath(data["source"]).name,
         data=data,
-        notes=[note for note in notes if "adjusted" not in note],  # the law has no controls
+        notes=[note for note in notes if not is_about_controls(note)],  # the law has none
         version=versions()["fairboot"],
     )

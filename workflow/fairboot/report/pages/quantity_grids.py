@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from fairboot.core.metrics import RATES
 from fairboot.core.tables import Record
 from fairboot.report.control_text import shown_adjusted
 from fairboot.report.formats import (
@@ -33,12 +34,15 @@ def _remark(gap: Record) -> str:
     return f"{reality(gap)} {'The controls reverse it.' if gap.get('reversed') else ''}".strip()
 
 
+def _compared(results: Results) -> list[Column]:
+    """The columns that say what a row compares."""
+    *place, group, reference = context(results, "group", "reference")
+    return [*place, _METRIC, group, reference]
+
+
 def quantity_gaps(results: Results) -> Grid | None:
     columns = [
-        *context(results),
-        _METRIC,
-        field("Group", "group", kind="text"),
-        field("Reference", "reference", kind="context"),
+        *_compared(results),
         Column("Gap", partial(in_own_units, sign=True), "estimate"),
         field("Tolerance", "tolerance", plain),
         field("Verdict", "verdict", kind="verdict"),
@@ -64,10 +68,7 @@ def adjusted(results: Results) -> Grid | None:
         for row in shown_adjusted(rows, results.lead_rates[dataset])
     ]
     columns = [
-        *context(results),
-        _METRIC,
-        field("Group", "group", kind="text"),
-        field("Reference", "reference", kind="context"),
+        *_compared(results),
         Column(
             "Without controls",
             lambda row: shown_gap(raw[*subject(row), row["metric"], row["group"]]),
@@ -82,9 +83,9 @@ def adjusted(results: Results) -> Grid | None:
     ]
     if not all(is_missing(row["shortfall"]) for row in records):
         columns.insert(-3, field("Shortfall", "shortfall", partial(number, digits=0, missing="")))
-    caption = (
-        "Each group less its reference, before and after the controls. Gaps in rates are in points."
-    )
+    caption = "Each group less its reference, before and after the controls."
+    if any(row["metric"] in RATES for row in records):
+        caption += " Gaps in rates are in points."
     return grid("adjusted", caption, columns, records)
 
 
