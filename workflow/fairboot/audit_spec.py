@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from fairboot.core.metrics import RATES
 from fairboot.core.quantities import OF_SCORES, OF_VALUES, is_quantity
 from fairboot.core.section import as_list, validate
 from fairboot.core.table_spec import TableSpec
+from fairboot.data.dataset import Dataset
 from fairboot.data.table import fold
 from fairboot.errors import InputError, suggest
 
@@ -230,3 +232,14 @@ def idle_options(options: AuditOptions, spec: TableSpec) -> list[str]:
             not decides and getattr(options, name) is not None
         )
     return [text for text, applies in idle.items() if applies]
+
+
+def as_asked(dataset: Dataset, options: AuditOptions, spec: TableSpec) -> Dataset:
+    """A column that is cut only to form an intersection is not examined, or gated on, by itself."""
+    asked = dataset.attributes
+    if not spec.preset and not spec.scan:
+        named = attribute_names(options.group)
+        asked = [own for own in asked if own.name in named]
+    return replace(
+        dataset, attributes=asked, warnings=dataset.warnings + idle_options(options, spec)
+    )

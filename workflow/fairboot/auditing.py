@@ -9,10 +9,9 @@ import pandas as pd
 
 from fairboot.audit_result import Audit
 from fairboot.audit_spec import (
-    attribute_names,
+    as_asked,
     checked_options,
     described,
-    idle_options,
     settings_of,
     table_spec,
 )
@@ -194,13 +193,8 @@ def audit(
     spec, table = _taken_in(frame, checked, value_tolerance, own_metrics)
 
     def dataset_of(table: Table) -> Dataset:
-        dataset, named = load(table, spec), attribute_names(checked.group)
-        # A column that is cut only to form an intersection is not audited, or gated on, by itself.
-        asked = [own for own in dataset.attributes if own.name in named or spec.preset]
-        warnings = (
-            dataset.warnings + idle_options(checked, spec) + _check_scores(dataset, spec, checked)
-        )
-        return replace(dataset, attributes=asked, warnings=warnings)
+        dataset = as_asked(load(table, spec), checked, spec)
+        return replace(dataset, warnings=dataset.warnings + _check_scores(dataset, spec, checked))
 
     def with_exact_scores() -> Dataset:
         return dataset_of(take_in(frame, spec.with_exact(checked.score), checked.member))

@@ -8,10 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fairboot.audit_spec import (
-    attribute_names,
+    as_asked,
     checked_options,
     described,
-    idle_options,
     settings_of,
     table_spec,
 )
@@ -142,11 +141,7 @@ def _watch(kind: type[W], frame: Any, given: dict[str, Any]) -> W:
         refuse_many_column_sets(watched)
     options, value_tolerance = checked_options(given)
     spec = table_spec(options, value_tolerance, (), **{name: watched})
-    dataset = load(take_in(frame, spec, options.member), spec)
-    if kind is Monitor:  # a column that is cut only to form an intersection is not followed
-        named = attribute_names(options.group)
-        dataset.attributes[:] = [own for own in dataset.attributes if own.name in named]
-    dataset.warnings.extend(idle_options(options, spec))
+    dataset = as_asked(load(take_in(frame, spec, options.member), spec), options, spec)
     result = kind(dataset, spec, settings_of(options), source, call)
     result.judgements()  # so that a metric that does not apply is refused now
     return result

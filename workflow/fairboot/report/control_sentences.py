@@ -2,7 +2,7 @@
 
 from fairboot.core.metrics import RATES
 from fairboot.core.tables import Record
-from fairboot.report.formats import figures, number, p_value, signed
+from fairboot.report.formats import figures, number, p_value, ratio_band, signed
 from fairboot.report.quantity_sentences import why_declined
 from fairboot.stats.verdicts import EXCEEDS, UNDEFINED, WITHIN
 
@@ -54,7 +54,7 @@ def adjusted_impact_sentence(record: Record, floor: float) -> str | None:
     )
     if record["shortfall"] >= 0.5:
         opening += f", a shortfall of {number(record['shortfall'], 0)}"
-    band = f"the band from {floor:.2f} to {1 / floor:.2f}"
+    band = ratio_band(floor)
     if found in (EXCEEDS, WITHIN):
         return f"{opening}. That is {'outside' if found == EXCEEDS else 'inside'} {band}."
     return f"{opening}. These rows cannot tell whether that is inside {band}."

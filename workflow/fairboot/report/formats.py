@@ -142,6 +142,10 @@ def what_would_settle(record: Record, other: str = "reference") -> str:
     return advice
 
 
+def ratio_band(floor: float) -> str:
+    return f"the band from {floor:.2f} to {1 / floor:.2f}"
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 

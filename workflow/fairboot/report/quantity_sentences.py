@@ -2,7 +2,7 @@
 
 from fairboot.core.quantities import quantity
 from fairboot.core.tables import Record
-from fairboot.report.formats import figures, is_missing, number, plain, with_limits
+from fairboot.report.formats import REACHES, figures, is_missing, number, plain, with_limits
 from fairboot.stats.verdicts import EXCEEDS, UNDEFINED, WITHIN
 
 _DOUBTS = {
@@ -56,8 +56,7 @@ def gap_sentence(gap: Record, favorable: bool | None) -> str:
     if gap["verdict"] == EXCEEDS:
         return f"{opening}, which is beyond {limit}.{harms}"
     if gap["real"]:
-        reach = "is within" if gap["verdict"] == WITHIN else "may or may not exceed"
-        return f"{opening}: a real gap, which {reach} {limit}.{harms}"
+        return f"{opening}: a real gap, which {REACHES[gap['verdict']]} {limit}.{harms}"
     if gap["verdict"] == WITHIN:
         return f"{opening}, which is within {limit}."
     return f"{opening}, but these rows cannot tell whether the gap is beyond {limit}."

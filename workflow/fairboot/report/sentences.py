@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fairboot.core.metrics import NON_SELECTION, RATES, SELECTION, Rate
 from fairboot.core.tables import TABLES, Record, Tables
 from fairboot.report.control_sentences import adjusted_impact_sentence, adjusted_sentence
-from fairboot.report.formats import is_missing, number, percent, spoken
+from fairboot.report.formats import REACHES, is_missing, number, percent, ratio_band, spoken
 from fairboot.report.quantity_sentences import (
     gap_sentence,
     group_note,
@@ -105,7 +105,7 @@ class Wording:
         if gap["verdict"] == EXCEEDS:
             return f"{opening}, which is beyond {self._limit} and harms {who}."
         if gap["real"]:
-            reach = "is within" if gap["verdict"] == WITHIN else "may or may not exceed"
+            reach = REACHES[gap["verdict"]]
             return f"{opening}: a real gap, which {reach} {self._limit}, and harms {who}."
         if gap["verdict"] == WITHIN:
             return f"{opening}, and neither group is harmed by more than {self._limit}."
@@ -187,8 +187,7 @@ class Wording:
         if found == UNDEFINED:
             why = why_undefined(gap) or f"no one in {reference} got the favorable decision"
             return f"The ratio of {name} to the reference is undefined, because {why}."
-        ratio, floor = gap["impact_ratio"], self.standard.ratio_tolerance
-        band = f"the band from {floor:.2f} to {1 / floor:.2f}"
+        ratio, band = gap["impact_ratio"], ratio_band(self.standard.ratio_tolerance)
         opening = (
             f"The {self._favored} of {name} is {ratio:.2f} times that of the reference, {reference}"
         )

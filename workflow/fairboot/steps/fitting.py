@@ -1,6 +1,8 @@
 """What every step that fits a learner starts from."""
 
 import json
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from fairboot.core.spelling import as_parameter
@@ -11,7 +13,7 @@ from fairboot.models.learners import Learner
 from fairboot.models.own_mitigation import mitigation_named
 from fairboot.models.task import Predictor, Training, training_rows
 from fairboot.steps.job import Job
-from fairboot.stored.datasets import Fold
+from fairboot.stored.datasets import Fold, read_splits
 
 
 def _as_configured(spec: dict[str, Any]) -> dict[str, Any]:
@@ -36,6 +38,7 @@ class Fit:
         spec = _as_configured(job.settings["learner"]["spec"])
         self.learner = Learner(**spec, key=key, threads=job.threads)
         self._dataset, self._held = dataset, fold.held
+        self.place = {"split": fold.split, "fold": fold.number}
         self.columns = inputs_of(dataset, job.names["inputs"])
         training = self.columns[~fold.held]
         self.encode = (RawColumns if self.learner.raw else Encoder)(training)
@@ -54,3 +57,8 @@ class Fit:
         if not any(column in self.columns for column in columns):
             return self.held
         return self.encode(swapped_rows(self.columns, columns, attribute, self._held))
+
+
+def every_fit(job: Job, dataset: Dataset) -> Iterator[Fit]:
+    """One for each fold of each split."""
+    return (Fit(job, dataset, fold) for fold in chain(*read_splits(job.input("held")).values()))

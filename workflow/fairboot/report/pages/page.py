@@ -93,7 +93,7 @@ def render(
     pictures: Sequence[Picture] = (),
 ) -> str:
     """`scope` says what was tested, and each of the `warnings` is a place and a text."""
-    for claim in answer.marginal:
+    for claim in answer.marginal:  # so that a table's remark says no more than the opening
         claim.record["marginal"] = True
     return rendered(
         "report.html",
