@@ -51,7 +51,9 @@ def test_a_result_shows_plots_and_pickles_before_and_after_it_is_read(table, tmp
 
 def test_a_plan_shows_plots_and_pickles_and_is_still_a_dataframe():
     options = {"tolerance": 0.05, "groups": {"$\\bad$": 1, HOSTILE[0]: 2, "most": 5}}
-    planned = pickle.loads(pickle.dumps(fairboot.plan(rows=8000, **options)))
+    planned = fairboot.plan(rows=8000, **options)
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(planned)), planned)
+    pd.testing.assert_frame_equal(pd.DataFrame(planned.to_dict("list")), planned)
     assert "8,000 rows in all" in planned._repr_html_() and "<script" not in planned._repr_html_()
     axes = planned.plot(ax=Figure().subplots())
     axes.figure.draw_without_rendering()

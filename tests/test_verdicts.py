@@ -261,3 +261,12 @@ def test_with_favorable_unsaid_every_real_gap_is_still_said():
 def test_a_breach_outside_the_chosen_metrics_is_said_to_be_outside_the_gate():
     found = audit(table(a=(500, 5000), b=(200, 5000)), metric="demographic_parity")
     assert found.failures() == [] and "--metric disparate_impact adds it to the gate" in str(found)
+    found = audit(
+        table(a=(500, 5000), b=(200, 5000)), metric="demographic_parity", max_adverse_ratio=2
+    )
+    assert found.failures() == [] and "--metric disparate_impact adds it to the gate" in str(found)
+
+
+def test_a_chosen_ratio_that_is_breached_is_said_first():
+    found = audit(table(a=(500, 5000), b=(200, 5000)), metric="selection_rate_ratio")
+    assert bullets(found)[0] == "The selection rate ratio is 0.400, which is beyond its limit."

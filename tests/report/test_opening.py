@@ -131,6 +131,23 @@ def test_equal_roc_auc_does_not_hide_a_breach_at_the_cut_offs():
     assert found.failures() == [] and "only once it is set as the threshold" in found.findings[-2]
 
 
+def test_a_tiny_group_takes_nothing_from_the_breach_of_two_others():
+    sizes, means = {"a": 9000, "b": 6000, "c": 6000, "d": 3}, {"b": 0.15, "c": -0.15}
+    frame = pd.DataFrame({"g": np.repeat(list(sizes), list(sizes.values()))})
+    frame["v"] = frame.g.map(means).fillna(0) + np.random.default_rng(0).normal(size=len(frame))
+    found = fairboot.audit(frame, value="v", group="g", favorable=True)
+    assert found.failures() and re.search("“c” is worse .* is real, and beyond", found.findings[0])
+
+
+def test_an_all_clear_says_which_other_metrics_are_open():
+    cells = [(1, 1, 1500), (0, 1, 1000), (1, 0, 20), (0, 0, 20)]
+    frame = pd.DataFrame([(g, *cell) for g in "ab" for cell in cells], columns=list("gydn"))
+    found = audit(frame, label="y")
+    assert found.failures("inconclusive") and "do not settle 1 comparison" in str(found)
+    assert "negative predictive value are not settled" in found.findings[1]
+    assert "keep watching" in audit(frame.assign(n=100 * frame.n), label="y").findings[-1]
+
+
 def test_a_name_that_reads_as_a_word_is_set_apart():
     found = audit(counts(no=(600, 1000), yes=(300, 1000)))
     assert 'harms group "yes"' in found.gaps.sentence[0] and found.gaps.group[0] == "yes"

@@ -5,7 +5,6 @@ __all__ = [
     "Audit",
     "InputError",
     "Monitor",
-    "Plan",
     "Scan",
     "audit",
     "load_model",
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from fairboot.auditing import audit
     from fairboot.errors import InputError
     from fairboot.models.fitted import load_model
-    from fairboot.plan_result import Plan
     from fairboot.planning import plan
     from fairboot.watching import Monitor, Scan, monitor, scan
 
@@ -30,7 +28,6 @@ _HOMES = {
     "audit": "auditing",
     "InputError": "errors",
     "load_model": "models.fitted",
-    "Plan": "plan_result",
     "plan": "planning",
 } | dict.fromkeys(("Monitor", "Scan", "monitor", "scan"), "watching")
 

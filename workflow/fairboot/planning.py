@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairboot.errors import InputError
 from fairboot.limits import MAX_GROUPS
-from fairboot.plan_result import Plan
+from fairboot.plan_views import with_views
 from fairboot.report.plan_text import plan_findings
 from fairboot.stats import intervals
 from fairboot.stats import power as sizing
@@ -126,7 +126,7 @@ def plan(
     all_gaps: bool = False,
     power: float = 0.8,
     confidence: float = 0.95,
-) -> Plan:
+) -> pd.DataFrame:
     """The rows needed in each group, for the intervals that `audit` gives.
 
     Give one of `gap`, `margin` and `rows`.
@@ -159,10 +159,13 @@ def plan(
 
     Returns
     -------
-    Plan
-        A DataFrame. For each `group`: whether it is the `reference`; its `rows`, and the `n` of
-        them in the denominator; its gap's `power`, `margin` and `detectable_gap`; the `power_all`
-        of all the gaps and their spread at once; and its `clusters`.
+    pandas.DataFrame
+        For each `group`: whether it is the `reference`; its `rows`, and the `n` of them in the
+        denominator; its gap's `power`, `margin` and `detectable_gap`; the `power_all` of all the
+        gaps and their spread at once; and its `clusters`. The detectable gap is towards a rate of
+        50%, which is the harder direction. The table shows in a notebook as a summary, and its
+        `.plot()` draws the detectable gap against the rows in all. With any argument but `ax`,
+        `.plot()` is pandas' own; a copy, or an unpickled plan, is only the table.
 
     Examples
     --------
@@ -235,7 +238,6 @@ def plan(
         | {"power_all": together, "clusters": np.round(needed / (cluster_size or np.nan))},
         index=order,
     )
-    planned = Plan(table.sort_index().reset_index(drop=True))
-    planned.findings = plan_findings(planned.to_dict("records"), design_effect > 1, all_gaps)
-    planned._outlook = partial(_outlook, sample, list(table["group"]), total, power)
-    return planned
+    findings = plan_findings(table.to_dict("records"), rate, design_effect > 1, all_gaps)
+    outlook = partial(_outlook, sample, list(table["group"]), total, power)
+    return with_views(table.sort_index().reset_index(drop=True), findings, outlook)

@@ -3,12 +3,13 @@
 import argparse
 import inspect
 import json
+from typing import Any
 
 from fairboot.cli.flags import only
 from fairboot.errors import InputError
 from fairboot.planning import plan
 from fairboot.report.formats import csv_text, json_records
-from fairboot.report.plan_text import plan_text
+from fairboot.report.plan_text import plan_findings, plan_text
 
 _GOALS = {
     "gap": (float, "The true gap, group − reference, that the audit should settle."),
@@ -31,11 +32,15 @@ def _option(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
+def _default(name: str) -> Any:
+    return inspect.signature(plan).parameters[name].default
+
+
 def configure(parser: argparse.ArgumentParser) -> None:
     goal = parser.add_mutually_exclusive_group(required=True)
     groups = parser.add_mutually_exclusive_group()
     for name, (kind, text) in (_GOALS | _OPTIONS).items():
-        if (default := inspect.signature(plan).parameters[name].default) is not None:
+        if (default := _default(name)) is not None:
             text += f" Default: {default}."
         section = goal if name in _GOALS else groups if name == "groups" else parser
         section.add_argument(_option(name), type=kind, action="append", help=text)
@@ -79,12 +84,12 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.group:
         options["groups"] = _shares(arguments.group)
     form = only("--format", arguments.format)
-    planned = plan(all_gaps=arguments.all_gaps, **options)
-    records = planned.to_dict("records")
+    records = plan(all_gaps=arguments.all_gaps, **options).to_dict("records")
     if form == "json":
         print(json.dumps(json_records(records), indent=1))
     elif form == "csv":
         print(csv_text(records), end="")
     else:
-        print(plan_text(records, planned.findings))
+        rate, effect = (options.get(name, _default(name)) for name in ("rate", "design_effect"))
+        print(plan_text(records, plan_findings(records, rate, effect > 1, arguments.all_gaps)))
     return 0

@@ -20,7 +20,7 @@ from fairboot.report.formats import (
     with_limits,
     without_undefined,
 )
-from fairboot.report.gate import WITHOUT_CONTROLS
+from fairboot.report.gate import WITHOUT_CONTROLS, criterion_sentence
 from fairboot.report.naming import metric_title, where
 from fairboot.report.opening.answer import Answer
 from fairboot.report.opening.claims import Claim, Gravity
@@ -189,8 +189,13 @@ class AuditText:
         return "\n".join([text_table(rows, headers), *lines]) if rows else ""
 
     def _sentences(self, findings: list[Finding]) -> list[str]:
-        """Every breach and every real gap, however many; then a few that are still open."""
-        lines, briefly, unsettled = [], defaultdict(list), []
+        """Every group that is shown to be harmed, however many; then a few open gaps."""
+        lines = [
+            criterion_sentence(row, self.tables["spreads"])
+            for row in where(self.tables["fairness"], verdict=EXCEEDS)
+            if row["metric"] in self.focus.criteria and CRITERIA[row["metric"]].form == "ratio"
+        ]
+        briefly, unsettled = defaultdict(list), []
         for finding in findings:
             in_full = finding.gravest.metric in (*self.lead, SELECTION.name)
             if finding.is_open:
@@ -203,15 +208,16 @@ class AuditText:
             f"Further real gaps for {group}: {'; '.join(gaps)}." for group, gaps in briefly.items()
         ]
         lines += unsettled[:MOST_OPEN]
-        if len(unsettled) > MOST_OPEN:
-            lines.append(f"{counted(len(unsettled) - MOST_OPEN, 'more comparison')} left open.")
+        if more := sum(finding.is_open for finding in findings) - len(unsettled[:MOST_OPEN]):
+            noun = "more comparison" if unsettled else "comparison"
+            lines.append(f"The rows do not settle {counted(more, noun)}; see --table gaps.")
         return lines
 
     def _of_gate(self) -> list[str]:
         """What a gate would not see."""
         if not self.tables["gaps"] and not self.tables["quantity_gaps"]:
             return ["--table thresholds lists every cut-off. Give --threshold for a verdict."]
-        if not self._has_impact and where(self.tables["impact"], verdict=EXCEEDS):
+        if not self.focus.has_impact and where(self.tables["impact"], verdict=EXCEEDS):
             return ["An impact ratio `exceeds` too; --metric disparate_impact adds it to the gate."]
         return []
 

@@ -3,7 +3,7 @@
 from fairboot.core.metrics import CRITERIA, RATES, SELECTION
 from fairboot.core.tables import Record, Tables
 from fairboot.report.focus import Focus, metrics_behind
-from fairboot.report.formats import number
+from fairboot.report.formats import REACHES, number
 from fairboot.report.monitor_checks import beyond_single_gaps, every_series
 from fairboot.report.monitor_text import series_sentence
 from fairboot.report.naming import where
@@ -13,14 +13,15 @@ from fairboot.stats.verdicts import EXCEEDS, UNDEFINED, WITHIN, WORST_FIRST
 WITHOUT_CONTROLS = "Without controls: "
 
 
-def _criterion_sentence(row: Record, spreads: list[Record]) -> str:
+def criterion_sentence(row: Record, spreads: list[Record]) -> str:
     criterion = CRITERIA[row["metric"]]
     name = criterion.name if len(criterion.rates) > 1 else criterion.rates[0]
     (spread,) = where(spreads, metric=name)
     if row["verdict"] == UNDEFINED:
         why = spread["sentence"] if spread["verdict"] == UNDEFINED else "Every group's rate is 0."
         return f"The {criterion.title} is undefined. {why}"
-    said = f"The {criterion.title} is {number(row['estimate'], 3)}: {row['verdict']}."
+    value, reach = number(row["estimate"], 3), REACHES[row["verdict"]]
+    said = f"The {criterion.title} is {value}, which {reach} its limit."
     return said if criterion.form == "ratio" else f"{said} {spread['sentence']}"
 
 
@@ -116,7 +117,7 @@ def _rate_judgements(tables: Tables, focus: Focus) -> list[Record]:
     if len(tables["counts"]) > 2:  # the spread of two groups is their gap again
         found += [row | {"kind": "spreads"} for row in tables["spreads"] if row["metric"] in rates]
     found += [
-        row | {"kind": "criteria", "sentence": _criterion_sentence(row, tables["spreads"])}
+        row | {"kind": "criteria", "sentence": criterion_sentence(row, tables["spreads"])}
         for row in tables["fairness"]
         if row["metric"] in focus.criteria
     ]

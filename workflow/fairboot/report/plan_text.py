@@ -10,14 +10,16 @@ _TITLES = {
     "margin": "margin, points",
     "detectable_gap": "detectable gap, points",
 }
-COLUMNS_EXPLAINED = (
-    "n counts the rows in the rate's denominator. The power is the chance of the right verdict on a"
-    " group's gap to the reference, and the margin is half the width of its interval. These and the"
-    " detectable gap are shares: 0.1 is 10 points."
+_EXPLAINED = (
+    "The power is the chance of the right verdict on a group's gap to the reference. The margin is"
+    " half the width of that gap's interval, and the detectable gap is the smallest that has the"
+    " wanted power."
 )
 
 
-def plan_findings(records: list[Record], has_design_effect: bool, all_gaps: bool) -> list[str]:
+def plan_findings(
+    records: list[Record], rate: float, has_design_effect: bool, all_gaps: bool
+) -> list[str]:
     total, clusters = (sum(row[key] for row in records) for key in ("rows", "clusters"))
     within = "" if is_missing(clusters) else f", in {number(clusters, 0)} clusters"
     lines = [f"{total:,} rows in all{within}."]
@@ -30,6 +32,12 @@ def plan_findings(records: list[Record], has_design_effect: bool, all_gaps: bool
             )
         lines.append(
             "The power is for one rate: a gate on impact ratios or other rates too needs more."
+        )
+    if any(is_missing(row["detectable_gap"]) for row in records if not row["reference"]):
+        lines.append("Where no detectable gap is given, the rows are too few to detect any.")
+    elif rate != 0.5:
+        lines.append(
+            "The detectable gap is towards a rate of 50%. The other way, smaller gaps show."
         )
     if has_design_effect and is_missing(clusters):
         lines.append(
@@ -44,7 +52,7 @@ def plan_findings(records: list[Record], has_design_effect: bool, all_gaps: bool
     return lines
 
 
-def plan_text(records: list[Record], findings: list[str]) -> str:
+def _table(records: list[Record], form: str) -> str:
     rows = [
         [f"{row['group']} (reference)" if row["reference"] else row["group"]]
         + [f"{row['rows']:,}", f"{row['n']:,}"]
@@ -52,5 +60,16 @@ def plan_text(records: list[Record], findings: list[str]) -> str:
         for row in records
     ]
     headers = ["group", "rows", "in the denominator", *_TITLES.values()]
-    table = tabulate(rows, headers, disable_numparse=True, colalign=["left"] + ["right"] * 5)
-    return "\n".join([table, "", *findings])
+    return tabulate(rows, headers, form, disable_numparse=True, colalign=["left"] + ["right"] * 5)
+
+
+def plan_text(records: list[Record], findings: list[str]) -> str:
+    return "\n".join([_table(records, "simple"), "", *findings])
+
+
+def plan_html(records: list[Record], findings: list[str]) -> str:
+    """Its classes keep a notebook from setting a name such as $x$ as mathematics."""
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p>{" ".join(findings).replace("`", "")}</p>'
+        f"{_table(records, 'html')}<p><small>{_EXPLAINED}</small></p></div>"
+    )

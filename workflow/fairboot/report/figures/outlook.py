@@ -20,8 +20,8 @@ class Outlook(NamedTuple):
     @property
     def title(self) -> str:
         aim = "beyond the tolerance" if self.tolerance else "real"
-        gap = f"The smallest gap of “{self.group}”"
-        return f"{gap} that can be shown to be {aim}, with {self.power:.0%} power"
+        gap = f"The smallest gap of “{self.group}”, in the harder direction,"
+        return f"{gap} that can be shown to be {aim} with {self.power:.0%} power"
 
     @property
     def height(self) -> float:
@@ -38,7 +38,7 @@ class Outlook(NamedTuple):
         axes.axvline(total, color=ORANGE, lw=1.2, label=f"the plan: {total:,.0f} rows, {reach}")
         if self.tolerance:
             axes.axhline(100 * self.tolerance, color=GREY, ls="--", lw=1, label="the tolerance")
-        axes.set(xlabel="rows in all", ylabel="gap, points", xlim=0, ylim=0)
+        axes.set(xlabel="rows in all", ylabel="points, towards a rate of 50%", xlim=0, ylim=0)
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         axes.locator_params(axis="x", nbins=5, integer=True)
         axes.legend(loc="upper right")

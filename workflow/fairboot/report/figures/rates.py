@@ -48,6 +48,10 @@ class Portrait(NamedTuple):
             return percent(value, 3 if max(abs(m.value[0]) for m in self.marks) < 0.01 else 1)
         return figures(value, max(abs(mark.value[0]) for mark in self.marks))
 
+    def _beside(self, mark: Mark) -> str:
+        rest = "" if mark.rest is None else f" against {self._shown(mark.rest)}"
+        return self._shown(mark.value[0]) + rest
+
     @property
     def description(self) -> str:
         marks = [
@@ -73,7 +77,7 @@ class Portrait(NamedTuple):
         places = range(len(self.marks))
         axes.set_yticks(places, [label(mark.name, 26) for mark in self.marks])
         values = axes.secondary_yaxis("right")
-        values.set_yticks(places, [self._shown(m.value[0]).replace("-", "−") for m in self.marks])
+        values.set_yticks(places, [self._beside(mark).replace("-", "−") for mark in self.marks])
         values.spines["right"].set_visible(False)
         for own in (axes, values):
             own.tick_params(axis="y", length=0)

@@ -16,6 +16,7 @@ from fairboot.stats.verdicts import EXCEEDS, WITHIN, verdict
 
 MOST_NAMES = 3
 MANY_UNKNOWN = 0.1  # of the rows
+MORE_ROWS = "gather more rows, to settle the gaps that are open"
 WIDER_CONTROLS = "use fewer or wider controls, so that the groups share some strata"
 
 
@@ -164,13 +165,24 @@ def _of_other_places(results: Results, choice: Choice, said: list[Claim]) -> Ite
             unsettled.append(name)
     if unsettled:
         clause = f"some gaps {_some(unsettled, 'attribute')} are not settled"
-        yield Caveat(clause, "gather more rows, to settle the gaps that are open")
+        yield Caveat(clause, MORE_ROWS)
     if cleared:
         metrics = _some([metric_name(claim.metric) for claim in settled], "metric")
         found = f"every gap in {metrics} is within the tolerance"
         if all(claim.has_floor for claim in settled):
             found = "every ratio is shown to be above the floor"
         yield Caveat(f"{_some(cleared, 'attribute')}, {found}")
+
+
+def _of_other_metrics(results: Results, choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
+    """A gate on all metrics looks at these too, so they qualify an all-clear."""
+    if choice.is_narrowed or any(claim.verdict != WITHIN for claim in said):
+        return
+    metrics = {claim.metric for claim in choice.beside}
+    spreads = [row for row in results.tables["spreads"] if row["metric"] in metrics]
+    rows = [claim.record for claim in choice.beside] + spreads
+    if unsettled := [metric_name(row["metric"]) for row in rows if row["verdict"] != WITHIN]:
+        yield Caveat(f"some gaps in {_some(unsettled, 'metric')} are not settled", MORE_ROWS)
 
 
 def caveats(results: Results, choice: Choice, said: list[Claim]) -> list[Caveat]:
@@ -182,4 +194,5 @@ def caveats(results: Results, choice: Choice, said: list[Claim]) -> list[Caveat]
         *_of_monitors(results),
         *_no_value(choice, said),
         *_of_other_places(results, choice, said),
+        *_of_other_metrics(results, choice, said),
     ]

@@ -159,7 +159,9 @@ def _of_gaps(results: Results) -> Iterator[Claim]:
                 own["estimate"] for name in pair for own in about(groups[row["metric"], name], row)
             )
             sides = {"group": pair[0], "rate": high, "against": pair[1], "against_rate": low}
-            yield _of_gap(results, row | sides | {"estimate": high - low}, GAP, "against")
+            # Another group may be too small to judge, which takes nothing from this pair's breach.
+            shown = {"estimate": high - low, "declined": None}
+            yield _of_gap(results, row | sides | shown, GAP, "against")
 
 
 def _of_impact(results: Results) -> Iterator[Claim]:

@@ -12,6 +12,7 @@ from fairboot.report.opening.claims import (
     ADJUSTED,
     CUT_OFF,
     PERIOD,
+    REST,
     SUBGROUP,
     Claim,
     Gravity,
@@ -91,7 +92,8 @@ def _portrait(results: Results, named: list[Claim]) -> Portrait | Course:
             )
             for own in _beside(results.tables["subgroups"], claim)[:MOST_GROUPS]
         ]
-        return Portrait(capital(place or "subgroups that were found"), title + unit, scale, marks)
+        found = f"{place or 'subgroups that were found'}, against {REST} (rings)"
+        return Portrait(capital(found), title + unit, scale, marks)
     if claim.source in (ADJUSTED, CUT_OFF):
         if claim.source == ADJUSTED:
             marks = _with_controls(results, claim)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import inf
 from typing import NamedTuple
 
 from fairboot.core.metrics import RATES
@@ -158,7 +159,9 @@ def _size(results: Results, claim: Claim) -> tuple[str, str]:
         if estimate < 1 and claim.values[0] > claim.values[1]:
             noun = "ratio (the lower ÷ the higher)"
     said = f"that {noun} of {show(estimate)}{unit}"
-    if not is_missing(low):
+    if high == inf:
+        said += f" ({results.level} interval from {show(low)} upwards)"
+    elif not is_missing(low):
         said += f" ({results.level} interval {show(low)} to {show(high)})"
     return said.replace("-", "−"), limit
 
@@ -225,7 +228,7 @@ def _impact(claim: Claim, ratio: Claim) -> str:
     against = "" if ratio.sides == claim.sides else f" to {quoted(ratio.sides[1])}"
     found = f"is shown to be below {floor}"
     if ratio.verdict != EXCEEDS:
-        found = f"looks below {floor}, though that is not shown"
+        found = f"looks below {floor}, though these rows cannot confirm it"
     return f"; the impact ratio{against}, {_ratio_text(ratio)(ratio.interval[0])}, {found}"
 
 
