@@ -1,6 +1,7 @@
 """The sentences that a result opens with."""
 
 import re
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,9 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 
 import fairboot
 from benchmarks.opening_calibration import Design, shares
+from fairboot.report.mitigation_text import mitigation_in_brief
+from fairboot.report.naming import Naming
+from fairboot.report.results import Results
 from tests.support import COMPAS, people
 
 SAID_REAL = re.compile(r"is real|is worse off")
@@ -215,6 +219,16 @@ def test_a_score_with_no_label_opens_with_its_clearest_cut_off():
 def test_a_scan_that_finds_nothing_says_what_it_could_have_missed():
     found = fairboot.scan(people(2000), decision="decision", over="town", favorable=True)
     assert re.match("No subgroup is shown to fare worse, .* missed", found.findings[0])
+
+
+def test_a_mitigation_that_helps_only_in_a_later_metric_is_said_to():
+    model = {"dataset": "d", "learner": "l", "inputs": "aware", "mitigation": "m", "attribute": "g"}
+    model |= {"baseline_learner": "l", "baseline_inputs": "aware", "baseline_mitigation": "none"}
+    model |= {"estimate": -0.1, "value": 0.1, "baseline_value": 0.2, "verdict": "inconclusive"}
+    rows = [model | {"metric": name} for name in ("accuracy", "equal_opportunity_difference")]
+    rows.append(model | {"metric": "demographic_parity_difference", "verdict": "better"})
+    said, _ = mitigation_in_brief(Results(defaultdict(list, across_comparisons=rows), Naming(), {}))
+    assert said == "“m” is not shown to help except with the gap in selection rate"
 
 
 def test_a_study_says_whether_each_mitigation_helped_and_its_cost(paper):

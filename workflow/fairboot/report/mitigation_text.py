@@ -15,7 +15,8 @@ MOST_PLACES = 2
 def trials(results: Results) -> list[Record]:
     """Each mitigated model against a model with none, in its dataset's first fairness metric.
 
-    `accuracy` is that comparison in accuracy, and `degenerate` marks one decision for nearly all.
+    `accuracy` is that comparison in accuracy, `degenerate` marks one decision for nearly all, and
+    `better_in` are all the criteria in which it is shown to be fairer.
     """
     marked = {
         (*model_key(row), row["attribute"])
@@ -31,6 +32,11 @@ def trials(results: Results) -> list[Record]:
     return [
         next(row for row in rows if row["metric"] in CRITERIA)
         | {"accuracy": where(rows, metric="accuracy")[0], "degenerate": key[:5] in marked}
+        | {
+            "better_in": [
+                x["metric"] for x in where(rows, verdict="better") if x["metric"] in CRITERIA
+            ]
+        }
         for key, rows in pairs.items()
         if rows[0]["mitigation"] != "none"
     ]
@@ -47,6 +53,17 @@ def disparity_title(metric: str) -> str:
     if CRITERIA[metric].form == "ratio":
         return f"ratio of the lowest {rates} to the highest"
     return f"gap in {rates}"
+
+
+def _except_where_it_helps(rows: list[Record]) -> str:
+    """For trials of which none is shown to help in the first metric, where some do in another."""
+    metrics = [name for row in where(rows, degenerate=False) for name in row["better_in"]]
+    if not metrics or rows[0]["metric"] in metrics:
+        return ""
+    titles = dict.fromkeys(f"the {disparity_title(name)}" for name in metrics)
+    helped = sum(bool(row["better_in"]) for row in where(rows, degenerate=False))
+    share = "" if helped == len(rows) else f" in {helped} of {len(rows)} models"
+    return f" except with {listed(list(titles))}{share}"
 
 
 @dataclass(frozen=True)
@@ -81,7 +98,7 @@ class Effect:
     def verdict(self) -> str:
         said = [f"is shown to help{self._in(self.helped)}"] if self.helped else []
         said += [f"made fairness worse{self._in(self.hurt)}"] if self.hurt else []
-        said = said or ["is not shown to help"]
+        said = said or [f"is not shown to help{_except_where_it_helps(self.rows)}"]
         if count := len(where(self.rows, degenerate=True)):
             said.append(f"gave nearly everyone the same decision{self._in(count)}")
         return listed(said)
@@ -141,6 +158,7 @@ def _tally(results: Results, effects: list[Effect]) -> str:
     partly = any(0 < own.helped < len(own.rows) for own in effects)
     return (
         f"{subject} shown to help{' at least one model' if partly else ''}"
+        f"{_except_where_it_helps([row for own in effects for row in own.rows])}"
         f"{f', and {hurt} made fairness worse' if hurt else ''}"
     )
 
