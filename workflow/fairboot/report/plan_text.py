@@ -31,7 +31,7 @@ def plan_findings(
                 f"{'.' if all_gaps else '; `all_gaps` (--all-gaps) plans for that.'}"
             )
         lines.append(
-            "The power is for one rate: a gate on impact ratios or other rates too needs more."
+            "The plan is for one rate: a gate on impact ratios or other rates too needs more."
         )
     if any(is_missing(row["detectable_gap"]) for row in records if not row["reference"]):
         lines.append("Where no detectable gap is given, the rows are too few to detect any.")
