@@ -1,11 +1,12 @@
 """Read a label or a decision, whose two values may be spelt in any way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairboot.data.categories import NO_VALUE, Categories, categories, key, truth
 from fairboot.data.table import Table
+from fairboot.data.value_labels import Label, labels_of, values_in_use
 from fairboot.errors import suggest
 
 Coding = dict[str, bool]
@@ -25,6 +26,14 @@ def _values(table: Table, name: str) -> Categories:
             codes = values.astype(np.int8)
             if not codes.all():
                 return Categories(codes, [str(values.dtype.type(bit)) for bit in (0, 1)])
+    column = table.column(name)
+    if labels_of(column):
+        in_use = values_in_use(column)
+        unlabelled = [value for value in in_use if not isinstance(value, Label)]
+        codes_in_use = [getattr(value, "code", value) for value in in_use]
+        if unlabelled and codes_in_use in ([0, 1], [1, 0]):  # such as 0, and 1 for "Hired"
+            frame = column.astype(object).astype(float).to_frame()
+            return categories(replace(table, frame=frame), name)
     return categories(table, name)
 
 
@@ -56,6 +65,30 @@ def _like_the_label(keys: list[str], label: Coding) -> Coding | None:
     if _by_convention(list(label), None) is not None:
         return _by_convention(keys, [truth(word) == value for word, value in label.items()][:1])
     return None
+
+
+def _refuse_blank_as_value(table: Table, name: str, values: Categories, keys: list[str]) -> None:
+    """A file that has one value beside blanks or dashes may mean the other value by them."""
+    if table.reading.missing_values:
+        return
+    is_blank = values.codes < 0
+    is_dash = values.where([word == "-" and word not in keys for word in values.keys])
+    is_real = values.where([word in keys for word in values.keys])
+    # A row that stands for several may stand for those of other files too.
+    files = table.by_file() if table.repeats is None else [(slice(None), table)]
+    for rows, file in files:
+        real = values.codes[rows][is_real[rows]]
+        if len(real) == 0 or real.min() < real.max():
+            continue
+        for gaps, word, gap in ((is_blank[rows], "blank", ""), (is_dash[rows], "dash", "-")):
+            if gaps.any():
+                raise file.error(
+                    f"it holds only {values.names[real[0]]!r} and {'dashes' if gap else 'blanks'}."
+                    f" If a {word} is the other value, fill it in; if it means missing, name"
+                    f" {gap!r} in `missing_values` (--missing-value {gap!r}).",
+                    name,
+                    gaps,
+                )
 
 
 def binary(
@@ -114,13 +147,8 @@ def binary(
         if len(keys) > 2:
             negative = [word for word in shown if not coding[word.casefold()]]
             table.note(f"In {name!r}, these count as negative: {negative[:12]}.")
-    if len(keys) == 1 and values.codes.min() < 0 and not table.reading.missing_values:
-        raise table.error(
-            f"it holds only {shown[0]!r} and blanks. If a blank is the other value, fill it in; if "
-            "it means missing, name '' in `missing_values` (--missing-value '').",
-            name,
-            values.codes < 0,
-        )
+    if values.codes.min() < 0 or "-" in values.keys:
+        _refuse_blank_as_value(table, name, values, keys)
     meanings = [coding.get(word) if word in keys else None for word in values.keys]
     if meanings == [False, True] and values.codes.min() >= 0:
         return Binary(values.codes == 1, np.zeros(len(values.codes), bool), coding)

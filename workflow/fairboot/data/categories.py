@@ -10,6 +10,7 @@ import pandas as pd
 
 from fairboot.core.summary import PIECE
 from fairboot.data.table import Table, tidy
+from fairboot.data.value_labels import check_names, labels_of
 
 # What tools write for "no value". In a column of groups these are names like any other.
 NO_VALUE = {"na", "n/a", "nan", "null", "none", "<na>", "#n/a", "?", ".", "-", "\\n"}
@@ -79,7 +80,10 @@ class Categories:
         """Where a value from a config or a flag is. If no row spells it so, a note says which."""
         if key(value) in self.keys:
             return self.keys.index(key(value))
-        if len(alike := self._alike(key(value))) != 1:
+        labels = labels_of(table.column(column)) if table.has(column) else []
+        coded = {key(label) for label in labels if key(label.code) == key(value)}
+        alike = [at for at, known in enumerate(self.keys) if known in coded]
+        if len(alike := alike or self._alike(key(value))) != 1:
             return None
         table.note(
             f"No row of {column!r} has {value!r}, so {self.names[alike[0]]!r} stands for it."
@@ -112,16 +116,28 @@ def is_single(values: pd.Series | pd.Index) -> bool:
     return str(values.dtype).lower().startswith(("float32", "float["))
 
 
+def _note_unseen_differences(table: Table, name: str, values: list) -> None:
+    texts = {" ".join(value.split()) for value in values if isinstance(value, str)}
+    if len({tidy(text).casefold() for text in texts}) < len({text.casefold() for text in texts}):
+        table.note(
+            f"In {name!r}, values that differ only in the width or form of their characters, or in"
+            " invisible ones, count as one."
+        )
+
+
 def categories(table: Table, name: str, *, fold_case: bool = True) -> Categories:
-    """Sorted categories, merging values that differ only in spaces or letter case."""
+    """Sorted categories, merging values that differ only in spaces, width or letter case."""
     codes, values = factorize(table.column(name))
     spellings = [spell(value) for value in values]
+    if labels_of(table.column(name)):
+        check_names(table, name)
     missing = {"", *map(key, table.reading.missing_values or [])}
     identities = [spelling.casefold() if fold_case else spelling for spelling in spellings]
     # Counting is slow on millions of rows; a sample mostly shows that every value occurs.
     rows = np.bincount(codes[:100_000].astype(int) + 1, minlength=len(values) + 1)[1:]
     if not rows.all() or len(set(identities)) < len(identities):
         rows = np.bincount(codes.astype(int) + 1, table.repeats, len(values) + 1)[1:]
+        _note_unseen_differences(table, name, values)
     for at, spelling in enumerate(spellings):
         if spelling in FORMULA_ERRORS and rows[at] and spelling.casefold() not in missing:
             raise table.error(

@@ -11,6 +11,7 @@ from fairboot.data.features import is_numeric
 from fairboot.data.groups import NO_GROUP, cut
 from fairboot.data.numbers import numbers
 from fairboot.data.table import Table
+from fairboot.data.twins import note_twins
 from fairboot.errors import InputError
 from fairboot.limits import MAX_COLUMN_SETS, MAX_GROUPS, MAX_SUBGROUPS
 
@@ -54,6 +55,7 @@ def _divided(table: Table, column: str, cuts: list[float] | None) -> Categories:
             column,
         )
     found = categories(table, column)
+    note_twins(table, column, found.names)
     return Categories(found.codes, [f"{column}={name}" for name in found.names])
 
 

@@ -9,6 +9,7 @@ from fairboot.data.categories import Categories, categories
 from fairboot.data.groups import NO_GROUP, cut, note_doubtful_names
 from fairboot.data.sieve import MISSING_REFUSED
 from fairboot.data.table import Table
+from fairboot.data.twins import note_twins
 from fairboot.limits import MAX_STRATA
 
 CONTROL_MAY_BE_BIASED = (
@@ -41,6 +42,7 @@ def _divided(table: Table, spec: TableSpec, column: str) -> Categories:
             _refuse_many(table, column, table.column(column).head(2 * MAX_STRATA).nunique())
         found = categories(table, column)
         note_doubtful_names(table, column, found)
+        note_twins(table, column, found.names)
     return found.with_missing_as(NO_GROUP) if spec.missing == "group" else found
 
 

@@ -5,8 +5,9 @@ import pandas as pd
 
 from fairboot.core.table_spec import TableSpec
 from fairboot.data.categories import categories
-from fairboot.data.numbers import cleaned, is_typed, looks_numeric, numbers
+from fairboot.data.numbers import as_written, has_codes, is_typed, looks_numeric, numbers
 from fairboot.data.table import Table
+from fairboot.data.value_labels import Label, values_in_use
 
 FEW_VALUES = 5
 GIVEAWAY = 0.98  # balanced accuracy from one column alone
@@ -16,8 +17,13 @@ def is_numeric(table: Table, name: str) -> bool:
     column = table.column(name)
     if is_typed(column):
         return True
-    text = cleaned(table, pd.Series(column.astype("str").unique()))
-    numeric = looks_numeric(text[text != ""].drop_duplicates())
+    if has_codes(column):  # a quantity has labels for only a few values, such as a scale's ends
+        values = values_in_use(column)
+        return sum(isinstance(value, Label) for value in values) <= len(values) / 2
+    text = pd.Series(column.astype("str").unique())
+    written = as_written(table, text)
+    has_value = (written.digits != "") | written.where(lambda form: not form.is_readable)
+    numeric = looks_numeric(text[has_value].str.strip().str.lower().drop_duplicates())
     # Many numbers beside a few words is a damaged numeric column, for `numbers` to refuse.
     return bool(numeric.all() or (numeric.sum() >= FEW_VALUES and numeric.mean() > 0.5))
 

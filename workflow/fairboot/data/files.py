@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fairboot.data.categories import is_single
+from fairboot.data.copies import copies
 from fairboot.data.delimited import read_delimited
 from fairboot.data.json_lines import read_json_lines
 from fairboot.data.packing import WORKBOOK, unpacked
@@ -22,6 +23,7 @@ from fairboot.data.progress import progress
 from fairboot.data.sources import files_of, is_in_parts, partition_values
 from fairboot.data.table import ROWS_A_FILE, Request, Table, fold
 from fairboot.data.typed_files import STATISTICAL, read_parquet, read_statistical
+from fairboot.data.value_labels import labels_of, stacked_labels
 from fairboot.data.workbook import read_workbook
 from fairboot.errors import InputError
 from fairboot.limits import MAX_FILE_BYTES, too_large
@@ -59,7 +61,7 @@ def is_parquet(path: Path) -> bool:
     return path.is_file() and _start_of(path).startswith(b"PAR1")
 
 
-def _file_pieces(file: Path, request: Request) -> Iterator[Table]:
+def _pieces_by_kind(file: Path, request: Request) -> Iterator[Table]:
     name = request.source.partition("?")[0] if "://" in request.source else file.name
     with reading(request.source):
         if file.stat().st_size > MAX_FILE_BYTES:
@@ -78,6 +80,12 @@ def _file_pieces(file: Path, request: Request) -> Iterator[Table]:
             else:
                 request.note_idle("sheet")
                 yield from read_delimited(plain, request)
+
+
+def _file_pieces(file: Path, request: Request) -> Iterator[Table]:
+    for piece in _pieces_by_kind(file, request):
+        request.notations.setdefault(Path(request.source), piece.notation)
+        yield piece
 
 
 def _with_partitions(piece: Table, file: Path, request: Request) -> Table:
@@ -117,12 +125,33 @@ def _part_pieces(file: Path, request: Request) -> Iterator[Table]:
         yield _with_partitions(piece, file, request)
 
 
+def _has_rows(file: Path, request: Request) -> bool:
+    for piece in _part_pieces(file, replace(request, all_columns=True, notes=[])):
+        in_folders = list(partition_values(file))
+        for _, column in piece.frame.drop(columns=in_folders, errors="ignore").items():
+            if (column.dropna().astype("str").str.strip() != "").any():
+                return True
+    return False
+
+
+def refuse_copies(files: list[Path], request: Request) -> None:
+    for first, second, *_ in copies(files, request.member):
+        if _has_rows(first, request):
+            raise InputError(
+                f"{first} and {second} are the same file, whose rows would count twice. Remove"
+                " one, or name the others with a pattern. If they are different people, put each"
+                " in a folder of its own, such as `batch=1` and `batch=2`."
+            )
+
+
 def read_pieces(path: Path, request: Request) -> Iterator[Table]:
     """One or more pieces with the same columns."""
     if not is_in_parts(path):
         yield from _file_pieces(path, request)
         return
-    files, first = files_of(path), None
+    files = files_of(path)
+    refuse_copies(files, request)
+    first = None
     for number, file in enumerate(files):
         for piece in _part_pieces(file, request):
             names = list(piece.frame.columns)
@@ -142,16 +171,25 @@ def with_progress(pieces: Iterator[Table], source: str) -> Iterator[Table]:
             yield piece
 
 
-def stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
+def _in_one_precision(frames: list[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     """Beside another type, a single-precision 0.7 stays 0.7, and so still meets a threshold."""
     singles = [{name for name, column in own.items() if is_single(column)} for own in frames]
     mixed = set.union(*singles) - set.intersection(*singles)
-    return pd.concat(
+    return (
         frame.astype(dict.fromkeys(own & mixed, "str")).astype(dict.fromkeys(own & mixed, float))
         if own & mixed
         else frame
         for frame, own in zip(frames, singles, strict=True)
     )
+
+
+def stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    whole = pd.concat(_in_one_precision(frames))
+    labelled = {name for frame in frames for name, column in frame.items() if labels_of(column)}
+    for name in labelled:
+        columns = [frame.get(name, pd.Series(index=frame.index)) for frame in frames]
+        whole[name] = stacked_labels(columns)
+    return whole
 
 
 def joined(pieces: list[Table]) -> Table:

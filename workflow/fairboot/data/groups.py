@@ -11,6 +11,7 @@ from fairboot.core.table_spec import TableSpec
 from fairboot.data.categories import NO_VALUE, Categories, categories, key
 from fairboot.data.numbers import numbers
 from fairboot.data.table import Table, fold, tidy
+from fairboot.data.twins import note_twins
 from fairboot.errors import suggest
 from fairboot.limits import MAX_GROUPS
 
@@ -38,6 +39,7 @@ def select(table: Table, column: str, selection: Selection) -> Categories:
     inside = " or ".join(name for at, name in enumerate(found.names) if at in picked)
     rest = [name for at, name in enumerate(found.names) if at not in picked]
     note_doubtful_names(table, column, found)
+    note_twins(table, column, found.names)
     codes = np.where(found.codes < 0, -1, np.isin(found.codes, picked))
     return Categories(codes, [rest[0] if len(rest) == 1 else f"not {inside}", inside])
 
@@ -85,6 +87,7 @@ def _by_value(table: Table, column: str) -> Categories:
     found = categories(table, column)
     _refuse_many(table, column, len(found.names))
     note_doubtful_names(table, column, found)
+    note_twins(table, column, found.names)
     if len(found.names) > MANY_VALUES and all(n.replace(".", "").isdigit() for n in found.names):
         table.note(
             f"Each of the {len(found.names)} numbers in {column!r} is a group; `cuts` (--cut) makes"

@@ -1,8 +1,10 @@
 """A table as it was saved: columns found by forgiving names, and places named in errors."""
 
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +15,25 @@ from fairboot.errors import InputError, suggest
 
 ROWS_A_FILE = 2**40
 
+_ESCAPED = re.compile("_x00([01][0-9a-f]|20)_", re.IGNORECASE)  # a workbook's _x000D_ and its like
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u180e\u200b\u200e\u200f\u202a-\u202e"
+    "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0]"
+    # Within a Persian or an Indian word, a joiner is part of its spelling.
+    "|(?<![^\x00-\u052f])[\u200c\u200d]+|[\u200c\u200d]+(?![^\x00-\u052f])"
+)
+# Full and half widths. NFKC on all the text would also make 2² the same as 22.
+_OTHER_WIDTH = re.compile("[\uff01-\uffee]+")
+
 
 def tidy(text: str) -> str:
-    """Text without stray spaces, in one Unicode form."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text.replace("\ufeff", "").replace("\u200b", ""))
+    """Text without stray spaces or invisible characters, in one width and one Unicode form."""
+    if "_" in text:
+        text = _ESCAPED.sub(lambda escape: chr(int(escape[1], 16)), text)
+    if not (text.isascii() and text.isprintable()):
+        text = _INVISIBLE.sub("", text)
+        text = _OTHER_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+        text = unicodedata.normalize("NFC", text)
     return " ".join(text.split())
 
 
@@ -35,6 +51,14 @@ def coverage(header: Iterable[object], wanted: list[str]) -> int:
 
 
 @dataclass(frozen=True)
+class Notation:
+    """What is known of a file's decimal mark before its numbers are seen."""
+
+    stated: str | None
+    comma_likely: bool
+
+
+@dataclass(frozen=True)
 class Table:
     """Some of the columns of a table.
 
@@ -47,6 +71,8 @@ class Table:
         Every column's name, and what to say if a wanted one is not among them.
     repeats, sums
         Where a row stands for several: how many, and the sums of their counts and weights.
+    notations
+        Of the `files`, each of which may have its own.
     """
 
     frame: pd.DataFrame
@@ -60,6 +86,32 @@ class Table:
     numbered: bool = True
     repeats: np.ndarray | None = None
     sums: pd.DataFrame | None = None
+    notations: dict[Path, Notation] = field(default_factory=dict)
+
+    @property
+    def notation(self) -> Notation:
+        return Notation(self.reading.decimal, self.decimal_comma_likely)
+
+    def by_file(self) -> Iterator[tuple[slice, "Table"]]:
+        """The rows of each file that has any, and a table of them alone."""
+        if not self.files:
+            yield slice(None), self
+            return
+        starts = self.frame.index.searchsorted(np.arange(len(self.files) + 1) * ROWS_A_FILE)
+        for file, (start, stop) in zip(self.files, pairwise(starts), strict=True):
+            if start == stop:
+                continue
+            rows = slice(start, stop)
+            notation = self.notations.get(file, self.notation)
+            alone = replace(
+                self,
+                frame=self.frame.iloc[rows],
+                reading=self.reading.model_copy(update={"decimal": notation.stated}),
+                decimal_comma_likely=notation.comma_likely,
+                repeats=None if self.repeats is None else self.repeats[rows],
+                sums=None if self.sums is None else self.sums.iloc[rows],
+            )
+            yield rows, alone
 
     def has(self, name: str) -> bool:
         return fold(name) in map(fold, self.frame.columns)
@@ -97,6 +149,10 @@ class Table:
 
     def column(self, name: str) -> pd.Series:
         return self.frame[self.find(name)]
+
+    def first(self, name: str, rows: np.ndarray) -> str:
+        """For an error: a column's value in the first of the rows that are marked."""
+        return str(self.column(name).iloc[int(rows.argmax())]).strip()
 
     def is_complete(self, name: str, kinds: str) -> bool:
         """Whether a column is of these NumPy kinds, with no value that could mean missing."""
@@ -142,6 +198,7 @@ class Request:
     member: str | None = None
     notes: list[str] = field(default_factory=list)
     optional: list[str] = field(default_factory=list)  # read too, if they are there
+    notations: dict[Path, Notation] = field(default_factory=dict)  # of the files read so far
 
     def names(self, column: object) -> bool:
         named = self.wanted + self.optional
@@ -161,4 +218,6 @@ class Request:
                 self.note(f"`{key}` has no effect on this kind of table.")
 
     def table(self, frame: pd.DataFrame, header: list[str], advice: str = "") -> Table:
-        return Table(frame, self.source, self.reading, header, self.notes, advice)
+        return Table(
+            frame, self.source, self.reading, header, self.notes, advice, notations=self.notations
+        )

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from fairboot.data.categories import key
 from fairboot.data.table import Request, Table, column_names
+from fairboot.data.value_labels import labelled
 from fairboot.errors import InputError
 
 STATISTICAL = {".dta": "dta", ".sav": "sav", ".zsav": "sav", ".por": "por"}
@@ -34,32 +36,42 @@ def read_parquet(path: Path, request: Request) -> Iterator[Table]:
         yield request.table(from_arrow(file.read(names)), schema.names)
 
 
+def _with_labels(column: pd.Series, labels: dict, request: Request) -> pd.Series:
+    """`missing_values` may name a labelled value by its code or by its label."""
+    missing = set(map(key, request.reading.missing_values or []))
+    absent = [code for code, name in labels.items() if {key(code), key(name)} & missing]
+    column = column.mask(column.isin(absent))
+    labels = {code: name for code, name in labels.items() if code not in absent and name.strip()}
+    if not pd.api.types.is_numeric_dtype(column):  # its codes are text, such as F and M
+        return column.replace(labels)
+    # Stata also labels its kinds of missing value, whose codes are letters.
+    labels = {code: name for code, name in labels.items() if not isinstance(code, str)}
+    if column.dtype == np.float32 and labels:
+        column = column.astype("str").astype(float)  # so that 0.7 stays 0.7
+    return labelled(column, labels) if labels else column
+
+
 def read_statistical(path: Path, request: Request, suffix: str) -> Iterator[Table]:
-    """A column whose every value has a label is read as those labels."""
     import pyreadstat
 
     request.note_idle("separator", "sheet", "columns", "skip")
     read = getattr(pyreadstat, f"read_{STATISTICAL[suffix]}")
     options = {"encoding": request.reading.encoding} if request.reading.encoding else {}
+    if suffix == ".por":  # which has a table of its own characters
+        request.note_idle("encoding")
+        options = {}
     try:
         header = read(path, metadataonly=True, **options)[1].column_names
         picked = [header[at] for at in request.picked(header)]
         frame, about = read(path, usecols=picked or header[:1], **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        remedy = "" if suffix == ".por" else ", or name its `encoding` (--encoding)"
         raise InputError(
-            f"{request.source} is not a readable {suffix} file ({error}). Save it again, or name"
-            " its `encoding` (--encoding)."
+            f"{request.source} is not a readable {suffix} file ({error}). Save it again{remedy}."
         ) from None
     for name in frame:
-        labels, values = about.variable_value_labels.get(name, {}), frame[name].dropna().unique()
-        if labels and all(value in labels for value in values):
-            frame[name] = frame[name].map(labels)
-            continue
-        if labelled := {value: labels[value] for value in values.tolist() if value in labels}:
-            request.note(
-                f"{name!r} is read as numbers, as only some have labels: {labelled}. Name any that"
-                " means missing in `missing_values` (--missing-value)."
-            )
         if about.readstat_variable_types[name] == "float":
             frame[name] = frame[name].astype(np.float32)
+        if labels := about.variable_value_labels.get(name):
+            frame[name] = _with_labels(frame[name], labels, request)
     yield request.table(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), header)
