@@ -3,7 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.13
-  - charset-normalizer=3.4
+  - chardet=7
   - filetype=1.2
   - jinja2=3.1.6
   - matplotlib-base=3.11.2
@@ -14,7 +14,6 @@ dependencies:
   - pooch=1.9
   - pyarrow=25.0.0
   - pydantic=2.13.4
-  - pyreadstat=1.3
   - python-calamine=0.6.1
   - pyyaml=6.0.3
   - requests=2.34.2
@@ -22,7 +21,11 @@ dependencies:
   - scipy=1.18.1
   - tabulate=0.10
   - tqdm=4
-  # Pure Python, and not on every mirror of conda-forge.
+  - urllib3=2
+  - xlrd=2.0
+  - xopen=2.1
+  # Not every mirror of conda-forge has these, or has them new enough.
   - pip
   - pip:
       - fairlearn==0.15.0
+      - pyreadstat==1.3.8

@@ -1,9 +1,5 @@
 """Unpack a compressed, zipped or piped file to a plain one, within the limits."""
 
-import bz2
-import gzip
-import lzma
-import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,21 +10,31 @@ from typing import IO, Any
 import filetype
 
 from fairboot.data.progress import progress
+from fairboot.data.scratch import scratch_folder
 from fairboot.errors import InputError, suggest
 from fairboot.limits import MAX_FILE_BYTES, MAX_LAYERS, too_large
 
 WORKBOOK = "workbook"
-_OPENERS: dict[str, Any] = {"gz": gzip.open, "bz2": bz2.open, "xz": lzma.open}
-_UNSUPPORTED = ("tar", "7z", "rar", "zst", "lz4")
+_COMPRESSED = ("gz", "bz2", "xz", "zst")
+_UNSUPPORTED = ("tar", "7z", "rar", "lz4")
 _WORKBOOK_MARKS = {"[Content_Types].xml", "mimetype"}
 _CHUNK = 2**22
 _ENOUGH_TO_JUDGE = 2**26  # unpacked bytes, from which the whole size is foreseen
 _LARGEST_WORKBOOK = 2**31  # unpacked; it is held in memory
 
 
+def _chunk(stream: IO[bytes], source: str) -> bytes:
+    try:
+        return stream.read(_CHUNK)
+    except MemoryError:
+        raise
+    except Exception as error:  # each decompressor has errors of its own
+        raise InputError(f"{source} is damaged ({error}). Save or copy it again.") from None
+
+
 def _copy(stream: Any, target: Path, source: str, share_read: Callable[[], float]) -> None:
     with stream, target.open("wb") as plain, progress(f"Unpacking {source}", "B") as advance:
-        while chunk := stream.read(_CHUNK):
+        while chunk := _chunk(stream, source):
             advance(plain.write(chunk))
             if plain.tell() > max(_ENOUGH_TO_JUDGE, MAX_FILE_BYTES * share_read()):
                 raise too_large(source)
@@ -68,7 +74,7 @@ def unpacked(
     with ExitStack() as stack:
 
         def copied(stream: Any, share_read: Callable[[], float] = lambda: 1.0) -> Path:
-            target = Path(stack.enter_context(tempfile.TemporaryDirectory()), "table")
+            target = Path(stack.enter_context(scratch_folder()), "table")
             _copy(stream, target, source, share_read)
             return target
 
@@ -78,9 +84,13 @@ def unpacked(
             kind = filetype.guess_extension(str(path))
             if kind in _UNSUPPORTED:
                 raise InputError(f"{source} is packed with {kind}. Unpack it, and name the table.")
-            if kind in _OPENERS:
-                packed, size = stack.enter_context(path.open("rb")), path.stat().st_size
-                path = copied(_OPENERS[kind](packed), partial(_share_read, packed, size))
+            if kind in _COMPRESSED:
+                from xopen import xopen  # a plain file does not wait for its import
+
+                packed = stack.enter_context(path.open("rb"))
+                # With no threads it reads in this process, so `packed` shows how far it has come.
+                stream = xopen(packed, "rb", threads=0, format=kind)
+                path = copied(stream, partial(_share_read, packed, path.stat().st_size))
                 name = name.removesuffix(f".{kind}")
                 continue
             if kind not in ("zip", "xlsx", "ods"):

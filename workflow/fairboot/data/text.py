@@ -1,22 +1,29 @@
 """Read a text file in blocks of whole lines, whatever its encoding and line ends."""
 
+import codecs
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from fairboot.data.table import Request
 from fairboot.errors import InputError
 
-# The first that fits wins: the library's own ranking takes some valid UTF-8 for the others.
-_WIDE, _NARROW = ["utf_32", "utf_16", "utf_16_le", "utf_16_be"], ["utf_8", "cp1252"]
+_UNICODE = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+_MARKUP = re.compile(
+    r"\s*(<(\?xml|!doctype|html|head|meta|body|style|div|table)[\s>]|mime-version:)", re.IGNORECASE
+)
 _REMEDY = "Name the right one as `encoding` (--encoding), or save the file as UTF-8."
 _SAMPLE = 2**16
 BLOCK = 2**22  # characters
 LONGEST_LINE = 2**26
+
+# Bytes that do not fit become a surrogate, so that their line can be told.
+_MARK_MISFITS = "fairboot.mark"
+codecs.register_error(_MARK_MISFITS, lambda error: ("\udc80", error.end))
 
 
 def occurrences(block: str, mark: str) -> int:
@@ -24,30 +31,32 @@ def occurrences(block: str, mark: str) -> int:
     return int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord(mark)))
 
 
-def _beyond_ascii(path: Path) -> Iterator[bytes]:
+def _telling_blocks(path: Path) -> Iterator[bytes]:
+    """Those that are not plain ASCII, which says nothing of the encoding."""
     with path.open("rb") as file:
         for block in iter(partial(file.read, _SAMPLE), b""):
-            if not block.isascii():
-                yield block + file.readline(_SAMPLE)
+            if b"\0" in block:
+                yield block
+            elif not block.isascii():
+                yield block + file.readline(_SAMPLE) + b"\n"  # so that no character seems cut
+
+
+def _holds_utf8(block: bytes) -> bool:
+    return not block.decode("utf-8", "ignore").isascii()
 
 
 def _encoding(path: Path, request: Request) -> str:
-    with path.open("rb") as file:
-        sample, accepted = file.read(_SAMPLE), _WIDE
-    if b"\0" not in sample:
-        sample, accepted = next(_beyond_ascii(path), b""), _NARROW
-    matches = from_bytes(sample, cp_isolation=accepted, threshold=100)
-    fits = {
-        name
-        for match in matches
-        if "\n" in str(match).replace("\r", "\n")
-        for name in match.could_be_from_charset
-    }
-    encoding = next((name for name in accepted if name in fits), "utf_8")
+    """A file with any UTF-8 in it is held to that: two encodings would split a group in two."""
+    sample = next(_telling_blocks(path), b"")
+    if not sample or (b"\0" not in sample and _holds_utf8(sample)):
+        return "utf-8"
+    import chardet  # which takes a tenth of a second to start
+
+    guess = chardet.detect(sample, include_encodings=[*_UNICODE, "cp1252"], compat_names=False)
+    encoding = guess["encoding"] or "utf-8"
     if encoding == "cp1252":
-        # Valid UTF-8 beside invalid means two encodings, which would split one group in two.
-        if not all(block.decode("utf-8", "ignore").isascii() for block in _beyond_ascii(path)):
-            return "utf_8"
+        if any(map(_holds_utf8, _telling_blocks(path))):
+            return "utf-8"
         request.note(
             "The file is not UTF-8, so it was read as Windows-1252; `encoding` overrides that."
         )
@@ -58,12 +67,13 @@ class Text:
     """An open text file that knows which line it has reached."""
 
     def __init__(self, path: Path, request: Request) -> None:
-        self._source, self._encoding = request.source, request.reading.encoding
-        self._encoding = self._encoding or _encoding(path, request)
+        self._source = request.source
+        self._encoding = request.reading.encoding or _encoding(path, request)
         try:
-            self._file: TextIO = path.open(encoding=self._encoding, errors="surrogateescape")
+            self._file: TextIO = path.open(encoding=self._encoding, errors=_MARK_MISFITS)
         except LookupError:
             raise InputError(f"{self._encoding!r} is not a known encoding. {_REMEDY}") from None
+        self._blank_so_far = True
         self.line = 1
 
     def close(self) -> None:
@@ -93,6 +103,12 @@ class Text:
                 " limit. Check that it is a table."
             )
         block = (block.lstrip("\ufeff") if self.line == 1 else block).rstrip("\x1a")
+        if self._blank_so_far and _MARKUP.match(block):
+            raise InputError(
+                f"{self._source} is a web page or XML, whatever its suffix says. Open it in a"
+                " spreadsheet program, and save it as .xlsx or CSV."
+            )
+        self._blank_so_far = self._blank_so_far and block.isspace()
         block += "\n" if block and not block.endswith("\n") else ""
         self.line += occurrences(block, "\n")
         return block
