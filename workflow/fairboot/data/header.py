@@ -51,6 +51,16 @@ def _stated(rows: Rows, request: Request, names: list[str]) -> Header:
     return Header(column_names(names), first - 1)
 
 
+def names_in_other_rows(rows: Rows, at: int, request: Request) -> list[int]:
+    """The rows beside row `at` that have wanted names which it lacks."""
+    present = coverage(rows[at], request.wanted)
+    return [
+        number
+        for number in (at - 2, at - 1, at + 1, at + 2)
+        if coverage(rows[at] + rows.get(number, []), request.wanted) > present
+    ]
+
+
 def find_header(rows: Rows, request: Request) -> Header:
     if request.reading.columns:
         return _stated(rows, request, request.reading.columns)
@@ -77,4 +87,9 @@ def find_header(rows: Rows, request: Request) -> Header:
     if above := sum(bool(_width(row)) for number, row in rows.items() if number < at):
         request.note(f"The header is on line {at}; {above} line(s) of text above it were skipped.")
     advice = f" That row looks like data. {_NO_HEADER}" if any(recurs + numeric) else ""
+    if not advice and (beside := names_in_other_rows(rows, at, request)):
+        advice = (
+            f" Row {beside[0]} has a name that row {at} lacks. If the header spans both, put every"
+            " name in its last row."
+        )
     return Header(column_names(rows[at][: len(cells)]), at, advice)
