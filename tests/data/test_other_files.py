@@ -1,6 +1,7 @@
 """Files with no header, other formats, and those that could be misread without a word."""
 
 import bz2
+import json
 import lzma
 import zipfile
 from decimal import Decimal
@@ -143,3 +144,26 @@ def test_a_broken_json_line_is_named(tmp_path):
     lines = pd.DataFrame(CLEAN).to_json(orient="records", lines=True).replace("}", "", 1)
     with pytest.raises(InputError, match="line 1: this is not one whole JSON object"):
         load(tmp_path, text(lines), SPECS["decisions"])
+
+
+def nested_lines(*extra):
+    records = [
+        {"doc": {"who": {"group": row.pop("group")}}, **row} for row in CLEAN.to_dict("records")
+    ]
+    return text("\n".join(map(json.dumps, [*records, *extra])))
+
+
+def test_a_nested_field_is_read_by_its_dotted_name(tmp_path):
+    write = nested_lines({"doc": None})
+    found = load(tmp_path, write, SPECS["decisions"], sensitive=["doc.who.group"])
+    assert content(found) == expected("decisions")
+    found = load(tmp_path, write, SPECS["training"], sensitive=["doc.who.group"])
+    assert list(found.features) == ["doc.who.group", "skill", "town"]  # no copy of it in `doc`
+    with pytest.raises(InputError, match=r"Did you mean 'doc\.who\.group'"):
+        load(tmp_path, write, SPECS["decisions"], sensitive=["doc.who.grup"])
+
+
+def test_a_dotted_name_with_two_meanings_is_refused(tmp_path):
+    write = nested_lines({"doc": {"who": {"group": "a"}}, "doc.who.group": "b"})
+    with pytest.raises(InputError, match=r"line 121: .* names both"):
+        load(tmp_path, write, SPECS["decisions"], sensitive=["doc.who.group"])
