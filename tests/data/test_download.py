@@ -2,7 +2,9 @@ import gzip
 import hashlib
 import io
 import threading
+import time
 import zipfile
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -29,6 +31,12 @@ def server():
             act = served.script.pop(0) if served.script else 200
             if act == "hang":
                 released.wait(5)
+                return
+            if isinstance(act, tuple):
+                status, header, value = act
+                self.send_response(status)
+                self.send_header(header, value)
+                self.end_headers()
                 return
             if act == "gzip":
                 self.send_response(200)
@@ -78,6 +86,31 @@ def test_gzip_as_an_encoding_is_undone_unless_it_is_the_files_own(
     server.script.append("gzip")
     download(server.url + ending, hashlib.sha256(content).hexdigest(), tmp_path / "file")
     assert (tmp_path / "file").read_bytes() == content
+
+
+@pytest.mark.parametrize("ending", [".gz", ""])
+@pytest.mark.parametrize("content", [PACKED, BODY], ids=["packed", "unpacked"])
+def test_a_right_checksum_is_accepted_wherever_the_address_leads(server, tmp_path, ending, content):
+    server.script += [(302, "Location", "/blob/17"), "gzip"] * 2
+    download(server.url + ending, hashlib.sha256(content).hexdigest(), tmp_path / "file")
+    assert (tmp_path / "file").read_bytes() == content
+
+
+@pytest.mark.parametrize(("asked", "least"), [("7", 7), ("a date", 50), ("soon", 0)])
+def test_the_wait_that_a_server_asks_for_is_kept(server, tmp_path, monkeypatch, asked, least):
+    waits = []
+    monkeypatch.setattr("fairboot.data.download.time.sleep", waits.append)
+    asked = formatdate(time.time() + 60, usegmt=True) if asked == "a date" else asked
+    server.script.append((429, "Retry-After", asked))
+    download(server.url, SHA256, tmp_path / "file", pause=0)
+    assert len(waits) == 1 and least <= waits[0] <= least * 1.2
+
+
+def test_a_long_wait_is_left_to_the_user(server, tmp_path):
+    server.script.append((503, "Retry-After", "3600"))
+    with pytest.raises(InputError, match="3,600 s, and the limit is 120 s"):
+        download(server.url, SHA256, tmp_path / "file", pause=0)
+    assert server.requests == 1
 
 
 def test_a_download_past_the_limit_is_stopped(server, tmp_path, monkeypatch):
