@@ -2,15 +2,15 @@
 
 import argparse
 import gc
-import io
 import os
+import signal
 import sys
 import traceback
 from importlib import import_module
 
 from fairboot import __version__
 from fairboot.errors import InputError
-from fairboot.pipeline.terminal import inert_lines
+from fairboot.pipeline.terminal import inert_lines, print_legibly
 
 # Each is a module here with `configure(parser)` and `main(arguments) -> int`.
 COMMANDS = {
@@ -24,6 +24,7 @@ COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> int:
+    print_legibly()
     words = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(
         "fairboot", description="How far can a fairness number be trusted?"
@@ -36,8 +37,6 @@ def main(argv: list[str] | None = None) -> int:
             command = import_module(f"fairboot.cli.{name}")
             command.configure(subparser)
     arguments = parser.parse_args(words, argparse.Namespace(words=words))
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal lacks is spelt out
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = int(command.main(arguments))
         sys.stdout.flush()  # here, and not at exit, so that a failure can be reported
@@ -65,6 +64,12 @@ def main(argv: list[str] | None = None) -> int:
         return 70
 
 
+def _exit_tidily(number: int, _: object) -> None:
+    """Leave by an exception, so that unpacked rows and half-written files are removed."""
+    signal.signal(number, signal.SIG_IGN)  # `timeout` and a closing terminal both send it twice
+    raise SystemExit(128 + number)
+
+
 def console() -> int:
     """`main`, as a process of its own.
 
@@ -73,6 +78,9 @@ def console() -> int:
     gc.set_threshold(1_000_000)
     # Arrow's own allocator reserves a gigabyte at once, which `ulimit -v` counts.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    for number in signal.Signals:  # Windows has no SIGHUP, and `nohup` has it ignored
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _exit_tidily)
     status = main()
     gc.freeze()
     return status

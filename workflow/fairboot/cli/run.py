@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 
@@ -87,6 +88,11 @@ def _supervise(options: list[str]) -> int:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    if find_spec("fcntl") is None:
+        raise InputError(
+            "A study needs file locks (Python's `fcntl`), which Windows lacks. Run it under WSL, or"
+            " on Linux or macOS. `audit`, `scan`, `monitor` and `plan` do not need them."
+        )
     root = workflow_root()
     options = _with_bundled_profiles(arguments.options, root)
     config, further = str(arguments.config.resolve()), {"--configfile", "--configfiles"}

@@ -6,6 +6,8 @@ python -m fairboot.pipeline.start [--full-log] [SNAKEMAKE'S OPTIONS]
 import gc
 import sys
 
+from fairboot.pipeline.terminal import print_legibly
+
 FULL_LOG = "--full-log"
 
 
@@ -26,6 +28,7 @@ def _run(words: list[str]) -> bool:
 
 def main(words: list[str]) -> int:
     gc.set_threshold(50_000)  # imports make many objects, and no garbage
+    print_legibly()
     try:
         return 0 if _run(words) else 1
     except KeyboardInterrupt:  # Snakemake catches it only while jobs run

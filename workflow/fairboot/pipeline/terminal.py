@@ -1,5 +1,7 @@
 """Print text that may hold a user's names."""
 
+import codecs
+import io
 import os
 import re
 import sys
@@ -9,6 +11,47 @@ from typing import TextIO
 
 # Control characters, and those that break a line or reverse its direction.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+# What stands for each of our own signs where the output's encoding lacks it.
+_PLAIN_SIGNS = {
+    "−": "-",
+    "–": "-",
+    "—": "-",
+    "×": "x",
+    "÷": "/",
+    "±": "+/-",
+    "≥": ">=",
+    "≤": "<=",
+    "…": "...",
+    "“": '"',
+    "”": '"',
+    "‘": "'",
+    "’": "'",
+    "∞": "inf",
+    "α": "alpha",
+    "²": "^2",
+    "†": "+",
+    "✓": "yes",
+}
+_LEGIBLY = "fairboot.legibly"
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    """Other characters are from a user's names, and are escaped so that those stay distinct."""
+    assert isinstance(error, UnicodeEncodeError)
+    character = error.object[error.start]
+    escaped = character.encode("ascii", "backslashreplace").decode()
+    return _PLAIN_SIGNS.get(character, escaped), error.start + 1
+
+
+codecs.register_error(_LEGIBLY, _stand_in)
+
+
+def print_legibly() -> None:
+    """Have standard output and error spell out what their encoding lacks."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=_LEGIBLY)
 
 
 def inert(line: str) -> str:
@@ -44,7 +87,7 @@ def wrapped(line: str, stream: TextIO, indent: int = 2) -> list[str]:
 def write(lines: list[str], stream: TextIO) -> None:
     text = "".join(f"{inert(line)}\n" for line in lines)
     with suppress(OSError):  # a reader that has left must not stop the run
-        stream.write(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding))
+        stream.write(text.encode(stream.encoding, _LEGIBLY).decode(stream.encoding))
         stream.flush()
 
 
