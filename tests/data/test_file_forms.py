@@ -171,7 +171,7 @@ def with_line(number, line):
         (with_line(7, "NA,high,Köln,1,1"), "column 'skill', row 7: 'high'"),
         (with_line(7, "NA,inf,Köln,1,1"), "column 'skill', row 7"),
         (with_line(7, LINES[0]), "row 7"),
-        (saved(CLEAN.assign(skill=CLEAN.skill.abs().map("{} kg".format))), "not a plain number"),
+        (saved(CLEAN.assign(skill=["$1.50", "€2.50"] * 60)), "column 'skill'"),
         (saved(CLEAN.assign(skill="1,234")), "--decimal"),
         (saved(CLEAN.assign(skill="1.234"), sep=";"), "--decimal"),
         (text(TEXT.replace("label", "lable", 1)), "no column 'label'. Did you mean 'lable'"),
