@@ -136,3 +136,10 @@ def test_a_portable_file_takes_no_encoding(tmp_path):
     pyreadstat.write_por(pd.DataFrame({"G": list("abab"), "D": [0, 1, 1, 1]}), tmp_path / "t.por")
     result = audit(tmp_path / "t.por", decision="d", group="g", read={"encoding": "latin1"})
     assert result.rows == 4 and "`encoding` has no effect" in " ".join(result.warnings)
+
+
+@pytest.mark.parametrize(("division", "kind"), [({"cuts": [1]}, "float64"), ({}, "category")])
+def test_a_labelled_attribute_is_a_feature_of_the_kind_that_divides_it(tmp_path, division, kind):
+    file = saved(tmp_path / "t.sav", [1, 2, 3], SCALE)
+    spec = TableSpec.model_validate({"label": "d", "sensitive": {"x": division}})
+    assert load_file(file, spec).features.x.dtype == kind

@@ -5,6 +5,7 @@ import pandas as pd
 
 from fairboot.core.table_spec import TableSpec
 from fairboot.data.categories import categories
+from fairboot.data.groups import parts_of
 from fairboot.data.numbers import as_written, has_codes, is_typed, looks_numeric, numbers
 from fairboot.data.table import Table
 from fairboot.data.value_labels import Label, values_in_use
@@ -28,6 +29,16 @@ def is_numeric(table: Table, name: str) -> bool:
     return bool(numeric.all() or (numeric.sum() >= FEW_VALUES and numeric.mean() > 0.5))
 
 
+def _labelled_groups(table: Table, spec: TableSpec) -> dict[str, bool]:
+    """Whether each is numeric: a saved model must divide new rows as the study did."""
+    return {
+        column: bool(how.cuts or (how.protected and how.protected.values is None))
+        for name in spec.sensitive
+        for column, how in parts_of(table, spec, name)
+        if has_codes(table.column(column))
+    }
+
+
 def read_features(table: Table, spec: TableSpec, sensitive: list[str]) -> pd.DataFrame:
     """The features and the sensitive columns, in the table's order."""
     assert spec.label is not None
@@ -40,7 +51,8 @@ def read_features(table: Table, spec: TableSpec, sensitive: list[str]) -> pd.Dat
     if spec.features and (label := table.find(spec.label.column)) in wanted:
         raise table.error("the label cannot be a feature. Remove it from `features`.", label)
     wanted -= {table.find(column) for column in spec.exclude} | (set() if spec.features else roles)
-    stated = {table.find(column): True for column in spec.numeric}
+    stated = _labelled_groups(table, spec)
+    stated |= {table.find(column): True for column in spec.numeric}
     stated |= {table.find(column): False for column in spec.categorical}
     columns: dict[str, object] = {}
     for name in (

@@ -104,16 +104,16 @@ def check_names(table: Table, name: str) -> None:
         for value in values_in_use(column):
             if _as_code(value) == code:
                 raise table.error(
-                    f"the code {labels[0].digits} has no label here, and the other files call it {names}."
-                    " Label it in this file.",
+                    f"the code {labels[0].digits} has no label here, and the other files call it"
+                    f" {names}. Label it in this file.",
                     name,
                     _rows_with(column, value),
                 )
         # Labels that only swap their codes still name the same groups.
         if any(len(_codes_named(by_code, label)) == 1 for label in labels):
             table.note(
-                f"In {name!r}, the files label the code {labels[0].digits} as {names}, which count apart."
-                " If they mean the same, label them alike."
+                f"In {name!r}, the files label the code {labels[0].digits} as {names}, which count"
+                " apart. If they mean the same, label them alike."
             )
 
 
