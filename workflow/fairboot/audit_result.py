@@ -10,7 +10,7 @@ from fairboot.core.column_specs import MEDIAN
 from fairboot.core.measures import MEASURES, applicable, group_criteria
 from fairboot.core.metrics import RATES
 from fairboot.core.quantities import OF_SCORES, is_quantity
-from fairboot.core.tables import STUDY_TABLES, Record, Tables, published
+from fairboot.core.tables import PUBLIC, STUDY_TABLES, Record, Tables, published
 from fairboot.core.tables import TABLES as DEFINITIONS
 from fairboot.data.dataset import Dataset
 from fairboot.errors import InputError, suggest
@@ -27,7 +27,7 @@ from fairboot.report.sentences import Wording, worded_comparisons
 from fairboot.result import Result
 from fairboot.stats import bootstrapped, paired
 from fairboot.stats.analysis import Resampled, describe_resamples
-from fairboot.stats.examination import DETAILS, Examination
+from fairboot.stats.examination import ALONG_SCORES, DETAILS, Examination
 from fairboot.stats.quantity_tables import Estimated
 from fairboot.stats.resample import resample
 from fairboot.stats.rowwise import Rowwise
@@ -165,13 +165,17 @@ class Audit(Result):
     def _details(self) -> Tables:
         return {}
 
+    @cached_property
+    def _of_exact_scores(self) -> list[Examination]:
+        if not self.with_exact_scores:
+            return self._examinations
+        exact = replace(self, dataset=self.with_exact_scores(), with_exact_scores=None)
+        return replace(exact, own_metrics=())._examinations
+
     def _detail(self, name: str) -> list[Record]:
         """One of the tables that can be long, and are worked out only if they are wanted."""
         if name not in self._details:
-            examinations = self._examinations
-            if name != "strata" and self.with_exact_scores:
-                exact = replace(self, dataset=self.with_exact_scores(), with_exact_scores=None)
-                examinations = replace(exact, own_metrics=())._examinations
+            examinations = self._examinations if name == "strata" else self._of_exact_scores
             self._details.update(
                 self._gather([{name: getattr(own, name)()} for own in examinations])
             )
@@ -244,16 +248,26 @@ class Audit(Result):
         return self.inferred | {name: self._detail(name) for name in details}
 
     def _tables_of_workbook(self) -> tuple[Tables, list[str]]:
-        tables, left_out = {}, []
-        for name in TABLES:
+        tables, left_out = dict(self.inferred), []
+        for name in (name for name in TABLES if name not in tables):
             try:
+                if name in ALONG_SCORES:
+                    self._detail(PUBLIC + name)
                 tables[name] = self.records(name)
             except InputError as error:  # past a limit, which the other tables need not be
                 left_out.append(f"The table {name!r} is left out. {error}")
         return tables, left_out
 
-    def _results(self, with_details: bool = False) -> Results:
-        results = super()._results(with_details)
+    @cached_property
+    def _sizes(self) -> Tables:
+        return self._gather([examination.for_withholding() for examination in self._examinations])
+
+    def _for_withholding(self, tables: Tables) -> Tables:
+        names = [PUBLIC + name for name in ALONG_SCORES if name in tables]
+        return self._sizes | {name: self._detail(name) for name in names}
+
+    def _results(self, tables: Tables | None = None) -> Results:
+        results = super()._results(tables)
         is_scored = self.spec.preset and self.spec.decisions[self.model].threshold == MEDIAN
         return replace(results, selection_title=SCORING_RATE) if is_scored else results
 
@@ -264,7 +278,7 @@ class Audit(Result):
             return super()._page(manifest)
         (record,), score = manifest["data"].values(), self.spec.decisions[self.model].score
         return ll144_page(
-            score or self.model, self._results(), self.standard, record, self.warnings
+            score or self.model, self._results(), self.standard, record, self._public_warnings
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -272,7 +286,11 @@ class Audit(Result):
         state = {"inferred": self.inferred} | vars(self)
         state["own_metrics"] = [replace(own, function=_not_kept) for own in self.own_metrics]
         state["with_exact_scores"] = self.with_exact_scores and _not_kept
-        return {name: value for name, value in state.items() if name != "_examinations"}
+        return {
+            name: value
+            for name, value in state.items()
+            if name not in ("_examinations", "_of_exact_scores")
+        }
 
     def __repr__(self) -> str:
         from fairboot.report.audit_text import AuditText, heading, in_short

@@ -1,7 +1,6 @@
 """What the results of an audit, a scan and a monitor share: their findings, gate and files."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,16 +11,16 @@ import pandas as pd
 
 from fairboot.core.audit_options import AuditSettings
 from fairboot.core.table_spec import TableSpec
-from fairboot.core.tables import TABLES, Record, Tables
+from fairboot.core.tables import TABLES, Record, Tables, published
 from fairboot.data.dataset import UNSAID_FAVORABLE, Dataset
-from fairboot.data.sources import files_of, fingerprint, is_in_parts
+from fairboot.data.sources import fingerprint, is_in_parts
 from fairboot.errors import InputError, suggest
+from fairboot.output_files import check_replaceable, save, sealed
 from fairboot.report.formats import left_out_notes
 from fairboot.report.gate import failures
 from fairboot.report.opening.answer import answer
 from fairboot.report.results import Results, of_one_model, unknown_shares
 from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, Standard
-from fairboot.storage import write_bytes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,6 +50,10 @@ class Result:
 
     def _tables_of_workbook(self) -> tuple[Tables, list[str]]:
         """Every table, and why any is left out."""
+        raise NotImplementedError
+
+    def _for_withholding(self, tables: Tables) -> Tables:
+        """The people behind these tables' figures, and the tables that take the place of some."""
         raise NotImplementedError
 
     @property
@@ -94,6 +97,10 @@ class Result:
         """What the gaps are held to."""
         return Standard(**self.settings.standard(), **self.spec.standard())
 
+    @property
+    def _leading(self) -> list[str]:
+        return [] if self.spec.scan else ["attribute"]
+
     def table(self, name: str) -> pd.DataFrame:
         """One of the tables that docs/tables.md describes.
 
@@ -109,8 +116,7 @@ class Result:
             Its first column is `attribute`, unless it is a scan's.
         """
         records = self.records(name)
-        leading = [] if self.spec.scan else ["attribute"]
-        return pd.DataFrame(records or {key: [] for key in (*leading, *TABLES[name].types)})
+        return pd.DataFrame(records or {key: [] for key in (*self._leading, *TABLES[name].types)})
 
     def failures(self, fail_on: str = EXCEEDS) -> list[str]:
         """Why a gate fails, if it does.
@@ -156,11 +162,25 @@ class Result:
     def _config(self) -> Record:
         return self.settings.model_dump() | self.spec.model_dump(exclude_defaults=True)
 
-    def _results(self, with_details: bool = False) -> Results:
-        tables, name = self._tables_of_page(with_details), Path(self.source).name
+    def _results(self, tables: Tables | None = None) -> Results:
+        """By default, of the tables that the opening needs."""
+        tables, name = tables or self._tables_of_page(with_details=False), Path(self.source).name
         results = of_one_model(name, self.model, tables, self._config, self.lead_rates)
         data = {"unknown": self.unknown, "rows_read": self.dataset.rows_read}
         return replace(results, unknown=unknown_shares([data]))
+
+    def _public(self, tables: Tables | None = None) -> Results:
+        """The same, as they may be handed on."""
+        from fairboot.report.withholding.public import public
+
+        tables = tables or self._tables_of_page(with_details=False)
+        return public(self._results(tables | self._for_withholding(tables)))
+
+    @property
+    def _public_warnings(self) -> list[str]:
+        from fairboot.report.withholding.public import public_note
+
+        return [public_note(note, self.settings.min_cell, [self.source]) for note in self.warnings]
 
     @property
     def findings(self) -> list[str]:
@@ -171,6 +191,8 @@ class Result:
         self, metric: str | None = None, attribute: str | None = None, ax: "Axes | None" = None
     ) -> "Axes":
         """Draw each group's rate with its interval, for the most serious finding.
+
+        Like a page, it leaves out what rests on fewer than `min_cell` people.
 
         Parameters
         ----------
@@ -186,13 +208,13 @@ class Result:
         from fairboot.report.figures.rates import plotted
         from fairboot.report.opening.portraits import portrait_of
 
-        return plotted(portrait_of(self._results(), metric, attribute), ax)
+        return plotted(portrait_of(self._public(), metric, attribute), ax)
 
     def _repr_html_(self) -> str:
         from fairboot.report.pages.page import notebook_summary
 
-        results = self._results()
-        notes = left_out_notes(self.dropped) + self.warnings
+        results = self._public()
+        notes = left_out_notes(self.dropped) + self._public_warnings
         return notebook_summary(self._title, self._scope, results, answer(results), notes)
 
     @property
@@ -207,13 +229,14 @@ class Result:
         return fingerprint(self._files) if self._files else None
 
     def _manifest(self, command: str | None) -> Record:
-        from fairboot.report.provenance import data_record, versions
+        from fairboot.report.provenance import data_record, short_name, versions
 
         record = data_record(
             self.source, self._sha256, self.dataset.rows_read, self.rows, self.dropped, self.unknown
         )
         return {
-            "command": command or self.call,
+            "command": command
+            or self.call.replace(repr(self.source), repr(short_name(self.source))),
             "config": self._config,
             "data": {Path(self.source).name: record},
             "versions": versions(),
@@ -222,25 +245,10 @@ class Result:
     def _page(self, manifest: Record) -> str:
         from fairboot.report.pages.page import render
 
-        results, (name,) = self._results(with_details=True), manifest["data"]
-        warnings = [[name, warning] for warning in self.warnings]
+        results = self._public(self._tables_of_page(with_details=True))
+        (name,) = manifest["data"]
+        warnings = [[name, warning] for warning in self._public_warnings]
         return render(self._title, self._scope, results, answer(results), manifest, warnings)
-
-    def _save(self, path: Path, example: str, content: Callable[[], bytes]) -> None:
-        if path.is_dir() or not path.name:
-            raise InputError(f"{path} is a folder. Name a file, such as {path / example}.")
-        if self._files and path.exists() and any(map(path.samefile, files_of(self._files))):
-            raise InputError(
-                f"The {Path(example).stem} would overwrite {path}. Give another name, such as"
-                f" {example}."
-            )
-        made = content()
-        try:
-            write_bytes(path, made)
-        except OSError as error:
-            raise InputError(
-                f"Cannot write {path}: {error.strerror}. Choose another place."
-            ) from None
 
     def report(self, path: str | os.PathLike, command: str | None = None) -> None:
         """Write the findings as one HTML page.
@@ -248,19 +256,30 @@ class Result:
         Parameters
         ----------
         path
-            The file to write.
+            The file to write. It replaces only an empty file, or an unedited one of fairboot's.
         command
             What the page gives as the way to repeat the audit; by default the Python call.
         """
-        self._save(Path(path), "report.html", lambda: self._page(self._manifest(command)).encode())
+        check_replaceable(Path(path), ".html", self.source)
+        save(Path(path), sealed(self._page(self._manifest(command)).encode()))
 
     def _workbook(self, command: str | None) -> bytes:
         from fairboot.report.excel import about_sheet, workbook
 
         tables, left_out = self._tables_of_workbook()
-        notes = self.warnings + left_out
-        about = about_sheet(self._title, self._scope, self.findings, notes, self._manifest(command))
-        return workbook(about, {name: records for name, records in tables.items() if records})
+        results = self._public(tables)
+        notes = self._public_warnings + left_out
+        notes += results.withheld.notes if results.withheld else []
+        findings = answer(self._public()).lines
+        about = about_sheet(self._title, self._scope, findings, notes, self._manifest(command))
+        sheets = {}
+        for name, table in TABLES.items():
+            if records := published(results.tables, name):
+                columns = [
+                    key for key in (*self._leading, "baseline", *table.types) if key in records[0]
+                ]
+                sheets[name] = [{key: record[key] for key in columns} for record in records]
+        return workbook(about, sheets)
 
     def to_excel(self, path: str | os.PathLike, command: str | None = None) -> None:
         """Save the findings and every table as one Excel workbook, with a sheet for each.
@@ -270,10 +289,9 @@ class Result:
         Parameters
         ----------
         path
-            The file to write, whose name ends in `.xlsx`.
+            The file to write, as for `report`. Its name ends in `.xlsx`.
         command
             As for `report`.
         """
-        if (path := Path(path)).suffix.lower() != ".xlsx" and not path.is_dir():
-            raise InputError(f"Excel would not open {path}. End its name in .xlsx.")
-        self._save(path, "workbook.xlsx", lambda: self._workbook(command))
+        check_replaceable(Path(path), ".xlsx", self.source)
+        save(Path(path), self._workbook(command))

@@ -3,11 +3,13 @@
 import hashlib
 import json
 import os
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 FORMAT = 2  # of everything under results/
+STAMPS = ".stamps"  # the folder that marks one of results
 SCRAPS = f".{'[0-9a-f]' * 16}.partial"  # the pattern of what a killed writer leaves
 
 
@@ -19,6 +21,8 @@ def atomically(path: str | Path) -> Iterator[Path]:
     scratch = path.with_name(f".{os.urandom(8).hex()}.partial")
     try:
         yield scratch
+        with suppress(FileNotFoundError):
+            scratch.chmod(stat.S_IMODE(path.stat().st_mode))
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

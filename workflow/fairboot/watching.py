@@ -27,7 +27,7 @@ from fairboot.report.results import grouped
 from fairboot.report.scan_text import scan_text, worded_scan
 from fairboot.result import Result
 from fairboot.stats import search
-from fairboot.stats.monitoring import monitored
+from fairboot.stats.monitoring import monitored, monitored_sizes
 
 _SHARED = [
     "label",
@@ -50,6 +50,7 @@ _SHARED = [
     "tolerance",
     "sd_tolerance",
     "confidence",
+    "min_cell",
 ]
 # Those of an audit's options that each takes, besides its own.
 SCAN_OPTIONS = [*_SHARED, "top", "power"]
@@ -97,6 +98,14 @@ class Scan(_Watch):
         outputs = data.outputs(data.attributes[0], self.model)
         return worded_scan(search.scan(outputs, data.conditions, self.spec.scan, self.standard))
 
+    def _for_withholding(self, tables: Tables) -> Tables:
+        data = self.dataset
+        assert self.spec.scan is not None
+        outputs = data.outputs(data.attributes[0], self.model)
+        return worded_scan(
+            search.public_scan(outputs, data.conditions, self.spec.scan, self.standard)
+        )
+
     def __repr__(self) -> str:
         return f"{self._heading('allowing for the whole search')}\n\n{scan_text(self._tables)}"
 
@@ -114,6 +123,10 @@ class Monitor(_Watch):
     def _tables(self) -> Tables:
         outputs, period = self.dataset.by_attribute(self.model), self.dataset.period
         return {"periods": monitored(outputs, period, self.spec, self.standard)}
+
+    def _for_withholding(self, tables: Tables) -> Tables:
+        outputs = self.dataset.by_attribute(self.model)
+        return monitored_sizes(outputs, self.dataset.period, self.spec)
 
     def __repr__(self) -> str:
         scope = "which for the gap so far holds at every look"
@@ -170,7 +183,7 @@ def scan(
         As for `audit`. The metrics are rates, or means of a `value` or a `score`.
     **options
         `min_rows`, the smallest subgroup; and `audit`'s options for columns, meaning and reading,
-        with `tolerance`, `confidence` and `power`.
+        with `tolerance`, `confidence`, `power` and `min_cell`.
 
     Returns
     -------
@@ -216,7 +229,7 @@ def monitor(
         As for `audit`. The reference is by default the first period's largest group.
     **options
         `day_first`, for dates such as 01/02/2024; `metric`; and `audit`'s options for columns,
-        meaning and reading, with `tolerance`, `confidence` and `joint`.
+        meaning and reading, with `tolerance`, `confidence`, `joint` and `min_cell`.
 
     Returns
     -------

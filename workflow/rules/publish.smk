@@ -1,6 +1,6 @@
 # `update` leaves a last good result in place until its successor is whole.
 rule write_tables:
-    """Gather the tidy tables."""
+    """Gather the tidy tables. They withhold nothing, so Snakemake's report leaves them out."""
     input:
         settings=settings(
             "write_tables",
@@ -14,18 +14,7 @@ rule write_tables:
         further=further_analyses,
         comparisons=expand(rules.compare_models.output.comparisons, dataset=design.datasets),
     output:
-        **{
-            name: update(
-                report(
-                    RESULTS / "tables" / f"{name}.csv",
-                    caption="../captions/tidy.rst",
-                    category="Tidy tables",
-                    labels={"table": name},
-                )
-            )
-            for name in TABLES
-            if name != "ftest"
-        },
+        **{name: update(RESULTS / "tables" / f"{name}.csv") for name in TABLES if name != "ftest"},
     log:
         LOGS / "write_tables/study.log",
     localrule: True
@@ -49,14 +38,7 @@ rule write_ftest:
         settings=settings("write_ftest", datasets=design.datasets),
         ftests=expand(rules.ftest_models.output.ftests, dataset=design.datasets),
     output:
-        ftest=update(
-            report(
-                RESULTS / "tables/ftest.csv",
-                caption="../captions/ftest.rst",
-                category="Tidy tables",
-                labels={"table": "ftest"},
-            )
-        ),
+        ftest=update(RESULTS / "tables/ftest.csv"),
     log:
         LOGS / "write_ftest/study.log",
     localrule: True
@@ -80,6 +62,7 @@ rule write_paper_table:
             "write_paper_table",
             titles=design.titles,
             split_count=study.splits,
+            min_cell=study.min_cell,
             number=lambda wildcards: wildcards["number"],
             table=lambda wildcards: vars(design.table(wildcards)),
         ),
@@ -120,6 +103,7 @@ rule draw_figure:
             titles=design.titles,
             split_count=study.splits,
             sweeps=design.sweeps,
+            min_cell=study.min_cell,
             figure=lambda wildcards: vars(design.figure(wildcards)),
         ),
         overviews=lambda wildcards: of_models(
@@ -165,6 +149,7 @@ rule write_summary:
             split_count=study.splits,
             protocols=slices.protocols,
             confidence=study.confidence,
+            min_cell=study.min_cell,
         ),
         overviews=of_models(rules.aggregate_model.output.overview, design.models()),
         comparisons=expand(rules.compare_models.output.comparisons, dataset=design.datasets),

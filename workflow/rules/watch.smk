@@ -61,6 +61,7 @@ rule join_parts:
         settings=settings(
             "join_parts",
             table=slices.reading,
+            member=lambda wildcards: design.dataset(wildcards).member,
             path=slices.path,
             files=slices.sources,
         ),

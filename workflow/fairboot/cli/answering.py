@@ -6,12 +6,17 @@ import json
 import shlex
 import sys
 from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 from fairboot.cli.flags import add_flags, only
 from fairboot.core.reading import Reading
+from fairboot.errors import InputError
+from fairboot.output_files import check_replaceable
 from fairboot.pipeline.terminal import inert, inert_lines
 from fairboot.report.formats import csv_text, json_records, left_out_notes
+from fairboot.report.provenance import short_name
 from fairboot.result import Result
 
 _SECTIONS = ("columns", "meaning", "reading", "judging", "output")
@@ -64,6 +69,26 @@ def _output(
     return json.dumps(tables, indent=1) + "\n"
 
 
+def check_outputs(arguments: argparse.Namespace) -> None:
+    """Before the work starts."""
+    for suffix, paths in ((".html", arguments.report), (".xlsx", arguments.excel)):
+        for path in paths or []:
+            check_replaceable(Path(path), suffix, arguments.file)
+    for page, workbook in product(arguments.report or [], arguments.excel or []):
+        if Path(page).resolve() == Path(workbook).resolve():
+            raise InputError(f"--report and --excel both name {page}. Give each its own file.")
+
+
+def _command(arguments: argparse.Namespace) -> str:
+    """As it was typed, but without the folders of this machine."""
+    paths = {arguments.file, *(arguments.report or []), *(arguments.excel or [])}
+    words = ["fairboot"]
+    for word in arguments.words:
+        option, equals, value = word.partition("=") if word.startswith("--") else ("", "", word)
+        words.append(option + equals + (short_name(value) if value in paths else value))
+    return shlex.join(words)
+
+
 def answer(
     result: Result,
     arguments: argparse.Namespace,
@@ -80,7 +105,7 @@ def answer(
         print(inert(f"note: {remark}"), file=sys.stderr)
     for write, paths in ((result.report, arguments.report), (result.to_excel, arguments.excel)):
         for path in dict.fromkeys(paths or []):
-            write(path, shlex.join(["fairboot", *arguments.words]))
+            write(path, _command(arguments))
             print(f"note: wrote {path}", file=sys.stderr)
     if (table or form == "csv") and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # data is UTF-8, whatever the terminal is

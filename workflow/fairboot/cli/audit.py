@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fairboot.audit_result import TABLES
 from fairboot.auditing import audit
-from fairboot.cli.answering import add_shared, answer
+from fairboot.cli.answering import add_shared, answer, check_outputs
 from fairboot.cli.flags import add_flags, flag_values, only
 from fairboot.core.audit_options import AuditOptions
 from fairboot.core.reading import Reading
@@ -31,6 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    check_outputs(arguments)
     table, remarks = only("--table", arguments.table), []
     named = (arguments.group or []) + (arguments.control or [])
     columns = [part for name in named for part in (name, *name.split("+"))]

@@ -2,7 +2,7 @@
 
 import argparse
 
-from fairboot.cli.answering import add_shared, answer
+from fairboot.cli.answering import add_shared, answer, check_outputs
 from fairboot.cli.flags import add_flags, flag_values
 from fairboot.core.audit_options import AuditOptions
 from fairboot.core.reading import Reading
@@ -19,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    check_outputs(arguments)
     columns = [part for name in arguments.group or [] for part in (name, *name.split("+"))]
     options = flag_values(arguments, MonitorSpec, []) | flag_values(
         arguments, AuditOptions, columns, MONITOR_OPTIONS

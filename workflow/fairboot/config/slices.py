@@ -162,9 +162,8 @@ class Slices:
         return idle_keys(self._design, self._stated)
 
     def provenance(self, _: Wildcards) -> dict[str, Any]:
-        """The whole config, the command that repeats it, and the digests of the user's code."""
+        """The whole config, and the digests of the user's code."""
         return {
-            "command": ["fairboot", "run", str(self._results / "resolved_config.yaml")],
             "config": resolved_config(self._design, self._stated, self._results),
             "learner_code": code_digests(own_code(self._design.study)),
         }

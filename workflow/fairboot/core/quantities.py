@@ -37,7 +37,8 @@ QUANTITIES = {
 }
 OF_SCORES = ("roc_auc", "brier_score", "calibration_bias")
 OF_VALUES = ("mean", "mean_error", "mean_absolute_error")
-WATCHABLE = [*RATES, *OF_VALUES, *OF_SCORES[1:]]  # by a scan or a monitor
+MEANS = (*OF_VALUES, "brier_score", "calibration_bias")
+WATCHABLE = [*RATES, *MEANS]  # by a scan or a monitor
 
 
 def quantity(name: str) -> Quantity:

@@ -37,6 +37,13 @@ class Section(BaseModel):
         frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
     )
 
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """A key that is newer than a pickle gets its default."""
+        super().__setstate__(state)
+        for key, field in type(self).model_fields.items():
+            if key not in vars(self):
+                vars(self)[key] = field.get_default(call_default_factory=True)
+
     @classmethod
     def expand(cls, value: Any) -> Any:
         """Turn a shorthand, such as a bare column name, into the section's keys."""

@@ -54,6 +54,9 @@ class StandardSpec(Section):
     joint: Annotated[bool, Flag("judging", form="switch")] = Field(
         False, description="Widen the intervals to hold for all metrics and attributes at once."
     )
+    min_cell: Annotated[int, Flag("output", "N")] = Field(
+        5, ge=1, description="The fewest people behind any number in a page, workbook or figure."
+    )
 
     def standard(self) -> dict:
         """The arguments of `fairboot.stats.verdicts.Standard`."""

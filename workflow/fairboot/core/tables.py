@@ -11,6 +11,7 @@ Tables = dict[str, list[Record]]
 
 MODEL_KEYS = ("dataset", "learner", "inputs", "mitigation")
 GIVEN = "given"  # the `inputs` of a model that was not trained here
+PUBLIC = "public_"  # begins the name of a table that takes another's place in what is handed on
 STUDY_KEYS = (*MODEL_KEYS, "split", "attribute")
 BASELINE_KEYS = tuple(f"baseline_{key}" for key in MODEL_KEYS[1:])
 # What a record is about. Those that it has come before the table's own columns.

@@ -8,7 +8,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from fairboot.errors import InputError
-from fairboot.storage import checksum, digest
+from fairboot.output_files import is_output
+from fairboot.storage import STAMPS, checksum, digest
 
 _ADDRESS = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _HIVE_NULLS = ("__HIVE_DEFAULT_PARTITION__", "NULL")
@@ -38,8 +39,18 @@ def _refuse_logged(folders: set[Path]) -> None:
             )
 
 
+def _is_data(file: Path, top: Path) -> bool:
+    """Names that begin with . or _ are their writers' bookkeeping. What fairboot wrote is none."""
+    parts = file.relative_to(top).parts
+    if file.is_dir() or any(re.match(r"_[^=]*$|~\$", part) for part in parts):
+        return False
+    if any((folder / STAMPS).is_dir() for folder in file.parents[: len(parts) - 1]):
+        return False
+    return not (file.is_file() and os.access(file, os.R_OK) and is_output(file))
+
+
 def files_of(path: Path) -> list[Path]:
-    """In name order. Names that begin with . or _ are their writers' bookkeeping."""
+    """In name order."""
     if not is_in_parts(path):
         return [path]
     fixed = next(folder for folder in (path, *path.parents) if folder.is_dir())
@@ -50,12 +61,7 @@ def files_of(path: Path) -> list[Path]:
         for own in ([pattern] if pattern.parts else []) + [pattern / "**"]
         for match in glob.glob(str(own), root_dir=fixed, recursive=True)  # noqa: PTH207
     }
-    files = sorted(
-        file
-        for file in matches
-        if not file.is_dir()
-        and not any(re.match(r"_[^=]*$|~\$", part) for part in file.relative_to(fixed).parts)
-    )
+    files = sorted(file for file in matches if _is_data(file, fixed))
     if not files:
         raise InputError(f"There is no file in {path}. Check the path.")
     folders = {file.parent for file in files}

@@ -41,21 +41,20 @@ def _telling_blocks(path: Path) -> Iterator[bytes]:
                 yield block + file.readline(_SAMPLE) + b"\n"  # so that no character seems cut
 
 
-def _holds_utf8(block: bytes) -> bool:
-    return not block.decode("utf-8", "ignore").isascii()
+def _holds_utf8(path: Path) -> bool:
+    return not all(block.decode("utf-8", "ignore").isascii() for block in _telling_blocks(path))
 
 
 def _encoding(path: Path, request: Request) -> str:
-    """A file with any UTF-8 in it is held to that: two encodings would split a group in two."""
     sample = next(_telling_blocks(path), b"")
-    if not sample or (b"\0" not in sample and _holds_utf8(sample)):
+    if not sample:
         return "utf-8"
     import chardet  # which takes a tenth of a second to start
 
     guess = chardet.detect(sample, include_encodings=[*_UNICODE, "cp1252"], compat_names=False)
     encoding = guess["encoding"] or "utf-8"
     if encoding == "cp1252":
-        if any(map(_holds_utf8, _telling_blocks(path))):
+        if _holds_utf8(path):  # two encodings would split a group in two, so have it refused
             return "utf-8"
         request.note(
             "The file is not UTF-8, so it was read as Windows-1252; `encoding` overrides that."

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from fairboot.errors import InputError
 from fairboot.pipeline.code_digest import code_digest
-from fairboot.pipeline.terminal import inert
+from fairboot.pipeline.terminal import inert, write
 from fairboot.steps.job import Job
 from fairboot.storage import checksum
 from fairboot.stored.stamps import Stamp, Stamps
@@ -133,6 +133,5 @@ def run_job(rule: str, *words: str) -> int:
             stream.write("\n".join(lines) + "\n")
         logged = True
     if status and not (displayed and logged):  # else the display reads it from the log
-        with suppress(OSError):
-            os.write(2, f"fairboot: {lines[-1]}\n".encode())
+        write([f"fairboot: {lines[-1]}"], sys.stderr)
     return status

@@ -25,7 +25,7 @@ from fairboot.pipeline.display import Display
 from fairboot.pipeline.host import Host
 from fairboot.pipeline.settings_files import SettingsFiles
 from fairboot.report.provenance import library_versions
-from fairboot.storage import checksum, digest
+from fairboot.storage import STAMPS, checksum, digest
 from fairboot.stored import upkeep
 from fairboot.stored.migration import migrate
 from fairboot.stored.stamps import Stamps
@@ -130,6 +130,8 @@ class Session:
         if self.host.runs_a_group:
             self._warm_up()
         elif self.host.decides:
+            # At once, so that results within a folder of data are never read as data.
+            (self.results / STAMPS).mkdir(parents=True, exist_ok=True)
             if self.host.executes:
                 upkeep.take_over(self.results.resolve())
                 atexit.register(self._settle)  # a module's `onsuccess` is never called

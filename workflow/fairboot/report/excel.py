@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import zipfile
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from openpyxl.utils import get_column_letter
 
 from fairboot.core.tables import TABLES, Record
 from fairboot.errors import InputError
+from fairboot.output_files import SEAL_SIZE, sealed
 from fairboot.report.formats import is_missing
 
 MOST_ROWS, WIDEST = 1_048_575, 60  # Excel's own limit; and characters in a column
@@ -81,5 +83,8 @@ def workbook(about: list[list[str]], tables: dict[str, list[Record]]) -> bytes:
         for columns, _, meaning in [("", str, TABLES[name].about), *TABLES[name].columns]
     ]
     _add_sheet(book, "columns", ["table", "columns", "meaning"], meanings)
+    book.properties.creator = "fairboot"
     book.save(content := io.BytesIO())
-    return content.getvalue()
+    with zipfile.ZipFile(content, "a") as archive:  # its comment, which ends it, holds the seal
+        archive.comment = bytes(SEAL_SIZE)
+    return sealed(content.getvalue()[:-SEAL_SIZE])

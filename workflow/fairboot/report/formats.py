@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from fairboot.core.metrics import RATES
 from fairboot.core.tables import Record
-from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, WITHIN
+from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, WITHHELD, WITHIN
 
 REACHES = {EXCEEDS: "is beyond", WITHIN: "is within", INCONCLUSIVE: "may or may not exceed"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -16,24 +16,35 @@ _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _MISREAD = re.compile(r"yes|no|true|false|none|all|both|[+-]?[\d.]+", re.IGNORECASE)
 
 
+class _Blank(float):
+    """A figure that is withheld: missing to any sum, and a word wherever it is written."""
+
+    def __format__(self, _: str) -> str:
+        return WITHHELD
+
+    def __repr__(self) -> str:
+        return WITHHELD
+
+
+BLANK: float = _Blank("nan")
+
+
 def is_missing(value: object) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def number(value: float | None, digits: int = 2, missing: str = "undefined") -> str:
-    return (
-        missing
-        if value is None or is_missing(value)
-        else f"{value:,.{digits}f}".replace("inf", "∞")
-    )
+    if value is None or is_missing(value):
+        return WITHHELD if value is BLANK else missing
+    return f"{value:,.{digits}f}".replace("inf", "∞")
 
 
 def percent(value: float | None, digits: int = 1, missing: str = "undefined") -> str:
-    return number(None if value is None else 100 * value, digits, missing)
+    return number(value if value is None or is_missing(value) else 100 * value, digits, missing)
 
 
 def signed(value: float | None) -> str:
-    return "undefined" if value is None or is_missing(value) else f"{100 * value:+.1f}"
+    return number(value) if value is None or is_missing(value) else f"{100 * value:+.1f}"
 
 
 def figures(value: float, beside: float | None = None) -> str:
@@ -72,11 +83,11 @@ def gap_size(record: Record, key: str) -> str:
 
 
 def level(record: Record, key: str) -> str:
-    return (
-        f"{percent(record[key])}%".replace("undefined%", "undefined")
-        if record["metric"] in RATES
-        else figures(record[key], record["estimate"])
-    )
+    if is_missing(record[key]):
+        return number(record[key])
+    if record["metric"] in RATES:
+        return f"{percent(record[key])}%"
+    return figures(record[key], record["estimate"])
 
 
 def shown_gap(record: Record) -> str:
@@ -156,6 +167,14 @@ def left_out_notes(dropped: dict[str, int]) -> list[str]:
 
 def listed(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def some_names(names: list[str], noun: str, most: int = 3) -> str:
+    """The first few, and how many more there are."""
+    names = list(dict.fromkeys(names))
+    if len(names) > most + 1:
+        names[most:] = [counted(len(names) - most, f"more {noun}")]
+    return listed(names)
 
 
 def span(values: list[float], digits: int = 1) -> str:

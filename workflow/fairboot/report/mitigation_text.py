@@ -8,6 +8,7 @@ from fairboot.core.tables import BASELINE_KEYS, MODEL_KEYS, Record
 from fairboot.report.formats import capital, counted, is_missing, listed, number, percent
 from fairboot.report.naming import metric_name, metric_title, model_key, where
 from fairboot.report.results import Results, grouped
+from fairboot.stats.verdicts import WITHHELD
 
 MOST_PLACES = 2
 
@@ -38,7 +39,7 @@ def trials(results: Results) -> list[Record]:
             ]
         }
         for key, rows in pairs.items()
-        if rows[0]["mitigation"] != "none"
+        if rows[0]["mitigation"] != "none" and not where(rows, verdict=WITHHELD)
     ]
 
 

@@ -2,18 +2,20 @@
 
 from fairboot.core.metrics import RATES
 from fairboot.core.tables import Record
-from fairboot.report.formats import REACHES, counted, gap_size, is_missing, shown_gap
+from fairboot.report.formats import REACHES, counted, gap_size, is_missing, number, shown_gap
 from fairboot.report.monitor_checks import beyond_single_gaps, every_series
 from fairboot.report.naming import metric_title
 from fairboot.report.plain import bullet, text_table
-from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, UNDEFINED
+from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, UNDEFINED, WITHHELD
 
 MOST_PERIODS, MOST_SERIES = 12, 3
 
 
 def by_itself(row: Record) -> str:
     own = {key: row[f"period_{key}"] for key in ("estimate", "low", "high")}
-    return "" if is_missing(own["estimate"]) else shown_gap(own | {"metric": row["metric"]})
+    if is_missing(own["estimate"]):
+        return number(own["estimate"], missing="")
+    return shown_gap(own | {"metric": row["metric"]})
 
 
 def series_sentence(rows: list[Record]) -> str:
@@ -22,6 +24,8 @@ def series_sentence(rows: list[Record]) -> str:
         f"gap in {title} of {last['group']} to {last['reference']}",
         f"the tolerance of {gap_size(last, 'tolerance')}",
     )
+    if last["verdict"] == WITHHELD:
+        return f"The {gap} is withheld."
     if last["verdict"] == UNDEFINED:
         return f"The {gap} is undefined, because no period has rows of both in its denominator."
     so_far = shown_gap(last) + (" points" if last["metric"] in RATES else "")

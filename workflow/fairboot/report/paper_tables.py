@@ -31,7 +31,7 @@ class PaperTable:
 
 def _cell(record: Record) -> str:
     if is_missing(record["mean"]):
-        return "undefined"
+        return number(record["mean"])
     estimate, mean = percent(record["estimate"], 2), percent(record["mean"], 2)
     return f"{estimate} / {mean} ({number(1e4 * record['variance'])})"
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from fairboot.core.metrics import CRITERIA, SELECTION
 from fairboot.core.tables import BASELINE_KEYS, GIVEN, MODEL_KEYS, Record, Tables
@@ -32,6 +32,13 @@ def about(records: list[Record], like: Record) -> list[Record]:
     return [record for record in records if subject(record) == wanted]
 
 
+class Withheld(NamedTuple):
+    """What results that are to be handed on lack, in words; and the results that lack nothing."""
+
+    notes: list[str]
+    whole: "Results"
+
+
 @dataclass(frozen=True)
 class Results:
     """The first split's tables. `rates` are those that lead in an audit."""
@@ -42,6 +49,7 @@ class Results:
     rates: list[str] = field(default_factory=list)
     unknown: dict[str, float] = field(default_factory=dict)  # by attribute, its share of rows
     selection_title: str = SELECTION.title
+    withheld: Withheld | None = None
 
     @cached_property
     def measures(self) -> dict[str, list[str]]:
@@ -80,6 +88,10 @@ class Results:
     @property
     def level(self) -> str:
         return f"{100 * self.config['confidence']:g}%"
+
+    @property
+    def min_cell(self) -> int:
+        return self.config["min_cell"]
 
     @property
     def splits(self) -> int:

@@ -1,6 +1,6 @@
 """A scan in words: what it found, what it could have missed, and what a gate makes of that."""
 
-from fairboot.core.tables import TABLES, Record, Tables
+from fairboot.core.tables import PUBLIC, TABLES, Record, Tables
 from fairboot.report.formats import (
     REACHES,
     counted,
@@ -30,11 +30,13 @@ def _sentence(row: Record) -> str:
 
 
 def worded_scan(tables: Tables) -> Tables:
-    subgroups = [row | {"sentence": _sentence(row)} for row in tables["subgroups"]]
-    return tables | {
-        "subgroups": TABLES["subgroups"].conform(subgroups),
-        "reach": TABLES["reach"].conform(tables["reach"]),
-    }
+    worded = {}
+    for name, rows in tables.items():
+        kind = name.removeprefix(PUBLIC)
+        if kind == "subgroups":
+            rows = [row | {"sentence": _sentence(row)} for row in rows]
+        worded[name] = TABLES[kind].conform(rows) if kind in TABLES else rows
+    return worded
 
 
 def reach_sentences(reach: list[Record]) -> list[str]:

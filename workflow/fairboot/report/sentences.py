@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fairboot.core.metrics import NON_SELECTION, RATES, SELECTION, Rate
-from fairboot.core.tables import TABLES, Record, Tables
+from fairboot.core.tables import PUBLIC, TABLES, Record, Tables
 from fairboot.report.control_sentences import adjusted_impact_sentence, adjusted_sentence
 from fairboot.report.formats import REACHES, is_missing, number, percent, ratio_band, spoken
 from fairboot.report.quantity_sentences import (
@@ -261,10 +261,11 @@ class Wording:
         worded = {}
         for name, records in tables.items():
             worded[name] = records
-            if table := TABLES.get(name.removeprefix("quantity_")):
+            kind = name.removeprefix(PUBLIC)
+            if table := TABLES.get(kind.removeprefix("quantity_")):
                 whole = map(table.filled, records)
                 worded[name] = table.conform(
-                    [row | self._of(name, _spoken(row), tables) for row in whole]
+                    [row | self._of(kind, _spoken(row), tables) for row in whole]
                 )
         return worded
 

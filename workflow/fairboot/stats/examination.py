@@ -1,6 +1,6 @@
 """Every table that needs no resampling, for one model and attribute of an audit or a study."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import methodcaller
@@ -11,20 +11,23 @@ from fairboot.core.metrics import RATES
 from fairboot.core.quantities import OF_SCORES, OF_VALUES, QUANTITIES
 from fairboot.core.sample import Outputs
 from fairboot.core.summary import UNKNOWN, Summary, tally
-from fairboot.core.tables import Record, Tables
+from fairboot.core.tables import PUBLIC, Record, Tables
 from fairboot.stats import scores
 from fairboot.stats.adjusted import POOLED_RATES, Adjustment, beside_raw
 from fairboot.stats.analysis import infer
 from fairboot.stats.by_stratum import Cells
+from fairboot.stats.cell_sizes import cell_sizes
 from fairboot.stats.inference import Inference
 from fairboot.stats.means import Means, mean_by_group, tolerance_of
 from fairboot.stats.paired import conclude
+from fairboot.stats.public_cut_offs import public_thresholds
 from fairboot.stats.quantity_tables import Estimated, QuantityTables, Tolerance, gathered
 from fairboot.stats.thresholds import SWEPT_RATES, Sweep
 from fairboot.stats.verdicts import Standard
 
 # The tables that can be long, and so are worked out only if they are wanted.
-DETAILS = ("strata", "thresholds", "reliability")
+ALONG_SCORES = ("thresholds", "reliability")
+DETAILS = ("strata", *ALONG_SCORES)
 _OF_DECISIONS = ("counts", "groups", "gaps", "spreads", "impact", "harms", "fairness")
 
 
@@ -84,12 +87,13 @@ class Examination:
     def _quantity_alpha(self) -> float:
         return self._alpha(len(self.quantities) + len(self.own))
 
-    def _without_small(self) -> Summary | None:
-        if self.standard.min_share is None:
-            return None
+    def _without_small(self, too_few: Collection[str] = ()) -> Summary | None:
+        """Without the groups under `min_share`, and any that are named."""
         outcomes, attribute = self.outputs.outcomes, self.outputs.outcomes.attribute
         rows = outcomes.summary.rows.sum(axis=1)
-        if not (is_small := rows < self.standard.min_share * rows.sum()).any():
+        is_small = rows < (self.standard.min_share or 0) * rows.sum()
+        is_small |= np.array([name in too_few for name in attribute.groups])
+        if not is_small.any() or (too_few and np.count_nonzero(rows[~is_small]) < 2):
             return None
         codes = np.where(is_small[attribute.codes], UNKNOWN, attribute.codes)
         return replace(outcomes, attribute=replace(attribute, codes=codes)).summary
@@ -200,7 +204,21 @@ class Examination:
         return conclude(records, alpha)
 
     def details(self, with_scores: bool) -> Tables:
-        return {name: getattr(self, name)() for name in (DETAILS if with_scores else ["strata"])}
+        names = ["strata"]
+        if with_scores:
+            names += [prefix + name for prefix in ("", PUBLIC) for name in ALONG_SCORES]
+        return {name: getattr(self, name)() for name in names}
+
+    def for_withholding(self) -> Tables:
+        """The people behind each figure, and impact ratios that rest on no group of too few."""
+        tables = cell_sizes(self.outputs, self.outputs.stratum, self._means)
+        too_few = {
+            row["group"] for row in tables["group_sizes"] if row["rows"] < self.standard.min_cell
+        } - {None}
+        tables[f"{PUBLIC}impact"] = []
+        if self.outputs.decides and too_few and (rest := self._without_small(too_few)):
+            tables[f"{PUBLIC}impact"] = replace(self.inference, without_small=rest).impact_table()
+        return tables
 
     def strata(self) -> list[Record]:
         outputs, records = self.outputs, []
@@ -230,15 +248,26 @@ class Examination:
             )
         return records
 
-    def thresholds(self) -> list[Record]:
-        if self.outputs.score is None:
-            return []
+    @property
+    def _sweep(self) -> tuple[list[str], float, float]:
+        """The rates, their tolerance and the error rate of each."""
         rates = [name for name in self.lead_rates if name in SWEPT_RATES]
         rates = rates or SWEPT_RATES[: 3 if self._is_labelled else 1]
-        return Sweep(self.outputs).table(rates, self.standard.tolerance, self._alpha(len(rates)))
+        return rates, self.standard.tolerance, self._alpha(len(rates))
 
-    def reliability(self) -> list[Record]:
+    def thresholds(self) -> list[Record]:
+        return [] if self.outputs.score is None else Sweep(self.outputs).table(*self._sweep)
+
+    def public_thresholds(self) -> list[Record]:
+        if self.outputs.score is None or self.standard.min_cell == 1:
+            return self.thresholds()
+        return public_thresholds(self.outputs, *self._sweep, self.standard.min_cell)
+
+    def public_reliability(self) -> list[Record]:
+        return self.reliability(self.standard.min_cell)
+
+    def reliability(self, min_cell: int = 1) -> list[Record]:
         score = self.outputs.score
         if score is None or not self._is_labelled or not scores.are_probabilities(score):
             return []
-        return scores.reliability(self.outputs, 1 - self.standard.confidence)
+        return scores.reliability(self.outputs, 1 - self.standard.confidence, min_cell)

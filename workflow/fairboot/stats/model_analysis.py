@@ -46,10 +46,12 @@ class ModelAnalysis:
         quantities = bootstrapped.by_group(outputs.outcomes, resampled.rowwise)
         own = [found for found in quantities if is_own(found.quantity.name)]
         examination = replace(self._like, outputs=outputs, own=own)
+        is_first = self._pool.splits == 0
         self._latest = tables = self._joined(
             examination.tables,
             describe_resamples(examination.inference, resampled, self._measures),
-            examination.details(with_scores) if self._pool.splits == 0 else {},
+            examination.details(with_scores) if is_first else {},
+            examination.for_withholding() if is_first else {},
         )
         self._splits.add(tables)
         self._pool.add(held, outputs.outcomes.decision)

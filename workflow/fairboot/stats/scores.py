@@ -11,6 +11,7 @@ from fairboot.core.sample import Outputs, Sample, score_errors
 from fairboot.core.summary import Attribute
 from fairboot.core.tables import NAN, Record
 from fairboot.stats.auc import FEWEST_CLUSTERS, FEWEST_OF_A_LABEL, auc_by_group, placements
+from fairboot.stats.cell_sizes import people_in
 from fairboot.stats.inference import columns
 from fairboot.stats.influence import Errors, effective_units
 from fairboot.stats.means import Means, mean_by_group
@@ -44,18 +45,27 @@ def score_quality(metric: str, sample: Sample, score: np.ndarray, label: np.ndar
     return replace(found, doubts=doubts)
 
 
-def reliability(outputs: Outputs, alpha: float) -> list[Record]:
+def _bands(sample: Sample, score: np.ndarray, min_cell: int) -> np.ndarray:
+    """Each row's band, for one group: fewer bands, if some would have too few people."""
+    level = np.unique(score, return_inverse=True)[1]
+    people = np.bincount(level, sample.count)
+    place = (people.cumsum() - people / 2) / people.sum()
+    for bands in range(int(np.clip(people.sum() // ROWS_A_BAND, 1, MOST_BANDS)), 0, -1):
+        band = np.unique((place * bands).astype(int), return_inverse=True)[1][level]
+        if people_in(band, band.max() + 1, sample.count, sample.cluster).min() >= min_cell:
+            break
+    return band
+
+
+def reliability(outputs: Outputs, alpha: float, min_cell: int = 1) -> list[Record]:
     """Each group's rows in bands of about equal size, which never part tied scores."""
     outcomes, sample, score = outputs.outcomes, outputs.sample, outputs.known(outputs.score)
     band, groups = np.zeros(len(score), int), list[str]()
     for group, name in enumerate(sample.attribute.groups):
         if len(rows := np.flatnonzero(sample.group == group)):
-            level = np.unique(score[rows], return_inverse=True)[1]
-            people = np.bincount(level, sample.count[rows])
-            bands = np.clip(people.sum() // ROWS_A_BAND, 1, MOST_BANDS)
-            place = (people.cumsum() - people / 2) / people.sum() * bands
-            own = np.unique(place.astype(int), return_inverse=True)[1]
-            band[rows], groups = len(groups) + own[level], groups + [name] * (own.max() + 1)
+            in_group = _bands(sample.take(rows), score[rows], min_cell)
+            band[rows] = len(groups) + in_group
+            groups += [name] * (in_group.max() + 1)
     codes = np.full(len(outcomes.decision), -1)
     codes[outcomes.attribute.codes >= 0] = band
     assert outcomes.label is not None

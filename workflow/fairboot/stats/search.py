@@ -14,7 +14,7 @@ from fairboot.core.metrics import RATES, divide
 from fairboot.core.quantities import group_metric
 from fairboot.core.sample import Outputs
 from fairboot.core.summary import Attribute
-from fairboot.core.tables import Record, Tables
+from fairboot.core.tables import PUBLIC, Record, Tables
 from fairboot.core.watch_spec import ScanSpec
 from fairboot.stats import power
 from fairboot.stats.inference import columns
@@ -68,6 +68,7 @@ class _Search:
     min_rows: int
     tolerance: Tolerance
     alpha: float
+    min_clusters: int
 
     @cached_property
     def _terms(self) -> Terms:
@@ -87,7 +88,11 @@ class _Search:
     def searched(self) -> np.ndarray:
         """By size alone, so that the choice tells nothing of their outcomes."""
         people = self._sums[0, :-1]
-        return np.minimum(people, self._sums[0, -1] - people) >= self.min_rows
+        is_large = np.minimum(people, self._sums[0, -1] - people) >= self.min_rows
+        cluster = self.outputs.outcomes.cluster
+        if cluster is not None and self.min_clusters > 1:
+            is_large &= self._terms.fewest_clusters(self.lattice, cluster) >= self.min_clusters
+        return is_large
 
     @property
     def _alpha_of_one(self) -> float:
@@ -279,18 +284,34 @@ class _Search:
 
 
 def scan(
-    outputs: Outputs, conditions: list[Attribute], spec: ScanSpec, standard: Standard
+    outputs: Outputs,
+    conditions: list[Attribute],
+    spec: ScanSpec,
+    standard: Standard,
+    min_cell: int = 1,
 ) -> Tables:
     """All the metrics share the error rate. Every row counts, whatever its other groups."""
+    min_rows = max(spec.min_rows, min_cell)
     everyone = Attribute.of_everyone(len(conditions[0].codes))
     outputs = replace(outputs, outcomes=replace(outputs.outcomes, attribute=everyone), stratum=None)
     metrics, lattice = watched_metrics(outputs, spec.metric), Lattice(conditions, spec.depth)
     alpha, tolerance = (1 - standard.confidence) / len(metrics), tolerance_of(outputs, standard)
     tables: Tables = {"subgroups": [], "reach": [], "scan_points": []}
     for metric in metrics:
-        search = _Search(outputs, lattice, metric, spec.min_rows, tolerance, alpha)
+        search = _Search(outputs, lattice, metric, min_rows, tolerance, alpha, min_cell)
         tables["subgroups"] += search.findings()
         tables["reach"] += search.reach(standard.power)
         tables["scan_points"].append(search.points())
     tables["subgroups"].sort(key=lambda record: -record.pop("evidence"))
     return tables
+
+
+def public_scan(
+    outputs: Outputs, conditions: list[Attribute], spec: ScanSpec, standard: Standard
+) -> Tables:
+    """The scan again without the subgroups of too few people, if it can have searched any."""
+    has_clusters = outputs.outcomes.cluster is not None
+    if standard.min_cell <= (1 if has_clusters else spec.min_rows):
+        return {}
+    tables = scan(outputs, conditions, spec, standard, standard.min_cell)
+    return {PUBLIC + name: records for name, records in tables.items()}

@@ -96,6 +96,18 @@ class Terms:
                 parts.append([np.bincount(place, amount, size) for amount in amounts])
         return np.hstack([*parts, [[amount.sum()] for amount in amounts]])
 
+    def fewest_clusters(self, lattice: Lattice, cluster: np.ndarray) -> np.ndarray:
+        """For each subgroup: the clusters that have rows in it or, if fewer, outside it."""
+        cluster = cluster[self.rows]
+        rows_of_cluster = np.bincount(cluster)
+        fewest = []
+        for place, size in lattice.places(self.rows):
+            pieces, rows = np.unique(cluster * np.int64(size) + place, return_counts=True)
+            inside = np.bincount(pieces % size, minlength=size)
+            only_inside = np.bincount(pieces % size, rows == rows_of_cluster[pieces // size], size)
+            fewest.append(np.minimum(inside, np.count_nonzero(rows_of_cluster) - only_inside))
+        return np.concatenate(fewest)
+
     def design_effects(self, lattice: Lattice, cluster: np.ndarray) -> np.ndarray:
         """For each subgroup, how much its clusters raise the variance."""
         effects, errors = [], self.total * self.residual

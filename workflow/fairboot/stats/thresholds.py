@@ -22,8 +22,9 @@ MOST_CUT_OFFS, MOST_POINTS = 1_000, 20_000  # the second is for all the groups t
 PROBES = (0.25, 0.5, 0.75)  # the quantiles at which the clusters' effect is measured
 
 
-def cut_offs(score: np.ndarray, count: np.ndarray, most: int) -> np.ndarray:
+def cut_offs(score: np.ndarray, count: np.ndarray, groups: int) -> np.ndarray:
     """Every distinct score, or if there are too many, evenly spaced quantiles."""
+    most = min(MOST_CUT_OFFS, max(MOST_POINTS // groups, 20))
     levels, level = np.unique(score, return_inverse=True)
     if len(levels) <= most:
         return levels
@@ -52,13 +53,15 @@ def _density(x: np.ndarray | float) -> np.ndarray:
 
 
 class Sweep:
-    """The confusion cells of every group at every cut-off, as running sums."""
+    """The confusion cells of every group at every cut-off, as running sums.
 
-    def __init__(self, outputs: Outputs) -> None:
+    The cut-offs may be `chosen`, with no score below the first.
+    """
+
+    def __init__(self, outputs: Outputs, chosen: np.ndarray | None = None) -> None:
         self._outputs, self._sample, score = outputs, outputs.sample, outputs.known(outputs.score)
         sample, groups = self._sample, len(self._sample.attribute.groups)
-        most = min(MOST_CUT_OFFS, max(MOST_POINTS // groups, 20))
-        self.cut_offs = cut_offs(score, sample.count, most)
+        self.cut_offs = cut_offs(score, sample.count, groups) if chosen is None else chosen
         label = 0 if outputs.outcomes.label is None else outputs.known(outputs.outcomes.label)
         place = (np.searchsorted(self.cut_offs, score, "right") - 1) * groups + sample.group
 

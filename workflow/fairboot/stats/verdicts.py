@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 
 EXCEEDS, WITHIN, INCONCLUSIVE, UNDEFINED = "exceeds", "within", "inconclusive", "undefined"
-WORST_FIRST = (EXCEEDS, INCONCLUSIVE, UNDEFINED, WITHIN)
+WITHHELD = "withheld"  # only in what is handed on
+WORST_FIRST = (EXCEEDS, INCONCLUSIVE, UNDEFINED, WITHIN, WITHHELD)
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Standard:
     min_share: float | None = None  # of the rows, that a group needs to be in the impact ratios
     value_tolerance: float | None = None
     sd_tolerance: float = 0.2
+    min_cell: int = 5
 
 
 def verdict(low: float, high: float, floor: float, ceiling: float) -> str:

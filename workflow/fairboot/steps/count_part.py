@@ -1,4 +1,6 @@
+from dataclasses import asdict, astuple
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -6,6 +8,7 @@ from fairboot.core.table_spec import TableSpec
 from fairboot.data.files import read_part
 from fairboot.data.loading import named_columns
 from fairboot.data.table import Request
+from fairboot.data.value_labels import labels_of
 from fairboot.steps.job import Job
 from fairboot.storage import checksum
 from fairboot.stored.parquet import write_table
@@ -17,6 +20,8 @@ def run(job: Job) -> None:
         file, Request(str(file), named_columns(spec), spec.read, member=job.settings["member"])
     )
     frame = table.without_copies().frame
+    labels = {name: labels_of(column) for name, column in frame.items() if labels_of(column)}
+    frame = frame.astype(dict.fromkeys(labels, object)).astype(dict.fromkeys(labels, float))
     frame = frame.astype({name: "str" for name, kind in frame.dtypes.items() if kind.kind == "O"})
     kind = frame.groupby(list(frame), dropna=False, sort=False).ngroup()
     first = ~kind.duplicated()
@@ -25,5 +30,6 @@ def run(job: Job) -> None:
     counted = counted.append_column(
         " repeats", pa.array(kind.value_counts()[kind[first]], pa.int64())
     )
-    about = {"sha256": checksum(file), "decimal_comma_likely": table.decimal_comma_likely}
+    about: dict[str, Any] = {"sha256": checksum(file), "notation": asdict(table.notation)}
+    about["labels"] = {name: list(map(astuple, of_column)) for name, of_column in labels.items()}
     write_table(job.outputs["counted"], counted, source=str(file), notes=table.notes, **about)

@@ -1,6 +1,7 @@
 from fairboot.report.figures.drawing import draw
 from fairboot.report.naming import Naming
 from fairboot.report.sweeps import along_sweeps
+from fairboot.report.withholding.blanking import withheld_tables
 from fairboot.steps.job import Job
 from fairboot.storage import write_bytes
 from fairboot.stored.analyses import read_tables
@@ -11,6 +12,7 @@ def run(job: Job) -> None:
     tables["ftest"] = [
         test for test in read_tables(job.inputs["ftests"])["ftest"] if test["split"] == 0
     ]
+    tables = withheld_tables(tables, job.settings["min_cell"])
     tables["sweeps"] = along_sweeps(tables["across_splits"], job.settings["sweeps"])
     shown, splits = job.settings["figure"]["settings"], job.settings["split_count"]
     drawn = draw(shown["kind"], tables, shown["view"], naming, list(job.outputs), splits)

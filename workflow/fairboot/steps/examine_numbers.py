@@ -31,7 +31,8 @@ def run(job: Job) -> None:
         outputs = dataset.outputs(attribute, model)
         examination = Examination(outputs, standard, [], [], metrics, (), len(dataset.attributes))
         place = job.names | {"split": 0, "attribute": attribute.name}
-        found = worded(examination.tables) | worded(examination.details(with_scores=True))
+        details = examination.details(with_scores=True) | examination.for_withholding()
+        found = worded(examination.tables | details)
         for name, records in found.items():
             tables[name] += [place | record for record in records]
     write_tables(job.outputs["analysis"], tables)

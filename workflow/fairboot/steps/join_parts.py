@@ -1,9 +1,10 @@
 from pathlib import Path
 
 from fairboot.core.table_spec import TableSpec
-from fairboot.data.files import refuse_unlike, stacked
-from fairboot.data.loading import load
-from fairboot.data.table import ROWS_A_FILE, Table, fold
+from fairboot.data.files import refuse_copies, refuse_unlike, stacked
+from fairboot.data.loading import load, named_columns
+from fairboot.data.table import ROWS_A_FILE, Notation, Request, Table, fold
+from fairboot.data.value_labels import labelled
 from fairboot.steps.job import Job
 from fairboot.storage import digest
 from fairboot.stored.datasets import write_dataset
@@ -16,8 +17,14 @@ def run(job: Job) -> None:
         list(map(read_about, job.inputs["parts"])),
     )
     files, frames, spelt = [Path(about["source"]) for about in abouts], [], dict[str, str]()
+    member = job.settings["member"]
+    refuse_copies(
+        files, Request(job.settings["path"], named_columns(spec), spec.read, member=member)
+    )
     for number, path in enumerate(job.inputs["parts"]):
         frame = read_table(path).to_pandas().set_index(" row")
+        for name, labels in abouts[number]["labels"].items():
+            frame[name] = labelled(frame[name], dict(labels))
         frame = frame.rename(columns=lambda name: spelt.setdefault(fold(name), name))
         frames.append(frame.set_axis(frame.index + number * ROWS_A_FILE))
         refuse_unlike(list(frame), list(frames[0]), files[number], files[0])
@@ -28,7 +35,7 @@ def run(job: Job) -> None:
         spec.read,
         list(frame),
         list(dict.fromkeys(note for about in abouts for note in about["notes"])),
-        decimal_comma_likely=abouts[0]["decimal_comma_likely"],
+        notations={Path(about["source"]): Notation(**about["notation"]) for about in abouts},
         files=files,
         repeats=frame[" repeats"].to_numpy(),
     )

@@ -1,5 +1,5 @@
 from fairboot.core.table_spec import TableSpec
-from fairboot.stats.monitoring import monitored
+from fairboot.stats.monitoring import monitored, monitored_sizes
 from fairboot.stats.verdicts import Standard
 from fairboot.steps.job import Job
 from fairboot.stored.analyses import write_tables
@@ -12,7 +12,11 @@ def run(job: Job) -> None:
         Standard(**job.settings["standard"]),
     )
     dataset = read_dataset(job.input("rows"))
-    records = monitored(dataset.by_attribute(job.names["learner"]), dataset.period, spec, standard)
+    outputs = dataset.by_attribute(job.names["learner"])
+    tables = monitored_sizes(outputs, dataset.period, spec)
+    tables["periods"] = monitored(outputs, dataset.period, spec, standard)
+    place = job.names | {"split": 0}
     write_tables(
-        job.outputs["analysis"], {"periods": [job.names | {"split": 0} | row for row in records]}
+        job.outputs["analysis"],
+        {name: [place | row for row in rows] for name, rows in tables.items()},
     )

@@ -3,7 +3,7 @@ from dataclasses import replace
 from fairboot.core.sample import Outputs
 from fairboot.core.watch_spec import ScanSpec
 from fairboot.report.scan_text import worded_scan
-from fairboot.stats.search import scan
+from fairboot.stats.search import public_scan, scan
 from fairboot.stats.verdicts import Standard
 from fairboot.steps.job import Job
 from fairboot.stored.analyses import write_tables
@@ -25,7 +25,9 @@ def run(job: Job) -> None:
         Standard(**job.settings["standard"]),
     )
     place = job.names | {"split": 0, "attribute": attribute.name}
-    tables = worded_scan(scan(outputs, conditions, spec, standard))
+    tables = worded_scan(
+        scan(outputs, conditions, spec, standard) | public_scan(outputs, conditions, spec, standard)
+    )
     write_tables(
         job.outputs["analysis"],
         {name: [place | row for row in rows] for name, rows in tables.items()},

@@ -4,6 +4,7 @@ from fairboot.report.naming import Naming
 from fairboot.report.pages.ll144 import ll144_page
 from fairboot.report.provenance import data_record
 from fairboot.report.results import SCORING_RATE, Results, unknown_shares
+from fairboot.report.withholding.public import public_note
 from fairboot.stats.verdicts import Standard
 from fairboot.steps.job import Job
 from fairboot.storage import write_text
@@ -15,7 +16,11 @@ def run(job: Job) -> None:
     about, settings = read_about(job.input("rows")), job.settings
     keys = ("sha256", "rows_read", "rows", "dropped", "unknown")
     data = data_record(settings["source"], *(about[key] for key in keys))
-    notes = [text for _, text, kind in job.warnings if kind != "dropped"]
+    notes = [
+        public_note(text, settings["standard"]["min_cell"], [settings["source"]])
+        for _, text, kind in job.warnings
+        if kind != "dropped"
+    ]
     config, standard = (
         settings["standard"] | {"favorable": settings["favorable"]},
         Standard(**settings["standard"]),

@@ -16,7 +16,9 @@ def run(job: Job) -> None:
     published = (path for name, paths in job.inputs.items() if name != "rows" for path in paths)
     files = {os.path.relpath(path, folder): checksum(path) for path in published}
     manifest = record | {"format": FORMAT, "files": files}
-    config = yaml.safe_dump(record["config"], allow_unicode=True, default_flow_style=None)
+    config = yaml.safe_dump(
+        job.settings["provenance"]["config"], allow_unicode=True, default_flow_style=None
+    )
     write_text(job.outputs["config"], config)
     text = json.dumps(manifest, indent=2, sort_keys=True, ensure_ascii=False)
     write_text(job.outputs["manifest"], f"{text}\n")

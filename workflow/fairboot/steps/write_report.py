@@ -4,8 +4,9 @@ from fairboot.report.naming import Naming
 from fairboot.report.opening.answer import answer
 from fairboot.report.pages.page import render, study_scope
 from fairboot.report.pages.study_pictures import Picture
-from fairboot.report.provenance import study_record
+from fairboot.report.provenance import places, study_record
 from fairboot.report.results import Results, unknown_shares
+from fairboot.report.withholding.public import public, public_note
 from fairboot.steps.job import Job
 from fairboot.storage import write_text
 from fairboot.stored.analyses import read_tables
@@ -26,10 +27,19 @@ def run(job: Job) -> None:
     ]
     # The page counts the rows that were left out in its record of the data.
     warnings = [[place, text] for place, text, kind in job.warnings if kind != "dropped"]
-    warnings += job.settings["idle_keys"]
+    shown, paths = public(results), places(job.settings["provenance"]["config"])
+    # That a group of a few has no positive label is itself withheld.
+    private = {row["note"] for row in tables["groups"]} - {
+        x["note"] for x in shown.tables["groups"]
+    }
+    warnings = [
+        [place, public_note(text, results.min_cell, paths)]
+        for place, text in warnings + job.settings["idle_keys"]
+        if not text.startswith(tuple(filter(None, private)))
+    ]
     title = "Fairness study" if results.trains else "Fairness audit"
     said, scope = answer(results), study_scope(results, manifest)
-    write_text(
-        job.outputs["page"], render(title, scope, results, said, manifest, warnings, pictures)
-    )
+    opening = said if shown is results else answer(shown)
+    page = render(title, scope, shown, opening, manifest, warnings, pictures)
+    write_text(job.outputs["page"], page)
     write_text(job.outputs["findings"], "".join(f"{line}\n" for line in said.lines))

@@ -1,6 +1,7 @@
 from fairboot.report import summaries
 from fairboot.report.markup import latex, markdown
 from fairboot.report.naming import Naming
+from fairboot.report.withholding.blanking import withheld_tables
 from fairboot.stats.across import across_datasets
 from fairboot.steps.job import Job
 from fairboot.storage import write_bytes, write_text
@@ -8,10 +9,9 @@ from fairboot.stored.analyses import read_tables
 
 
 def run(job: Job) -> None:
-    settings, tables = (
-        job.settings,
-        read_tables(job.inputs["overviews"] + job.inputs["comparisons"]),
-    )
+    settings = job.settings
+    tables = read_tables(job.inputs["overviews"] + job.inputs["comparisons"])
+    tables = withheld_tables(tables, settings["min_cell"])
     naming, leads = Naming(settings["titles"]), settings["leads"]
     protocol = "on " + " or ".join(dict.fromkeys(settings["protocols"].values()))
     if settings["split_count"] > 1:

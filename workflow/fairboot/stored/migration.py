@@ -3,7 +3,8 @@
 import json
 import shutil
 
-from fairboot.stored.stamps import STAMPS, Stamp, Stamps
+from fairboot.storage import STAMPS
+from fairboot.stored.stamps import Stamp, Stamps
 
 
 def migrate(stamps: Stamps, finish: bool) -> None:

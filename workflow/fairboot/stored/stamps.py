@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fairboot.errors import InputError
-from fairboot.storage import FORMAT, checksum, write_text
+from fairboot.storage import FORMAT, STAMPS, checksum, write_text
 
-STAMPS, SET_ASIDE = ".stamps", "replaced"
+SET_ASIDE = "replaced"
 
 
 @dataclass(frozen=True)

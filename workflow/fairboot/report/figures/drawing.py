@@ -10,8 +10,9 @@ from fairboot.core.tables import GIVEN, MODEL_KEYS, Record, Tables
 from fairboot.report.figures import panels
 from fairboot.report.figures.curves import Curve, trade_off_curves
 from fairboot.report.figures.saving import saved
+from fairboot.report.figures.style import label
 from fairboot.report.figures.trade_off import Point, frontier
-from fairboot.report.formats import is_missing, number
+from fairboot.report.formats import BLANK, is_missing, number
 from fairboot.report.naming import INPUTS, Naming, axis_title, where, which_split
 from fairboot.report.results import grouped
 from fairboot.stats.frontier import higher_is_better, unbeaten
@@ -111,11 +112,21 @@ def _frontier(tables: Tables, view: dict[str, str], naming: Naming, place: str) 
     return frontier(points, accuracy, fairness, place, axis_title(view["metric"]))
 
 
+def _notice(title: str) -> Figure:
+    figure = Figure(figsize=(10, 1.2), layout="constrained")
+    figure.suptitle(label(title, 105), size=11)
+    text = "This figure is withheld, as a group has fewer people in its rate than min_cell allows."
+    figure.text(0.5, 0.35, text, ha="center")
+    return figure
+
+
 def figure_of(
     kind: str, tables: Tables, view: dict[str, str], naming: Naming, splits: int = 1
 ) -> Figure:
     """The `histograms`, `scatter`, `frontier` or `sweep` of one dataset, attribute and metric."""
     place, across = f"{view['dataset']}, by {view['attribute']}", axis_title(view["metric"])
+    if any(row["estimate"] is BLANK for row in where(tables["fairness"], **view)):
+        return _notice(f"{place}: {across}")
     if kind == "sweep":
         return _sweep(
             tables, view, naming, place + (f", over {splits} splits" if splits > 1 else "")

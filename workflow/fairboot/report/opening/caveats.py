@@ -5,16 +5,15 @@ from typing import NamedTuple
 
 from fairboot.core.metrics import RATES
 from fairboot.report.control_sentences import STRATA_DIFFER
-from fairboot.report.formats import counted, listed, percent, period_name
+from fairboot.report.formats import counted, percent, period_name, some_names
 from fairboot.report.monitor_checks import series_of_all_models
 from fairboot.report.naming import metric_name, model_key, where
 from fairboot.report.opening.choice import Choice, place
 from fairboot.report.opening.claims import ADJUSTED, CUT_OFF, SUBGROUP, Claim, Gravity
 from fairboot.report.opening.wording import quoted, why_no_value
 from fairboot.report.results import Results
-from fairboot.stats.verdicts import EXCEEDS, WITHIN, verdict
+from fairboot.stats.verdicts import EXCEEDS, WITHHELD, WITHIN, verdict
 
-MOST_NAMES = 3
 MANY_UNKNOWN = 0.1  # of the rows
 MORE_ROWS = "gather more rows, to settle the gaps that are open"
 WIDER_CONTROLS = "use fewer or wider controls, so that the groups share some strata"
@@ -27,15 +26,8 @@ class Caveat(NamedTuple):
     advice: str = ""
 
 
-def _some(names: list[str], noun: str) -> str:
-    names = list(dict.fromkeys(names))
-    if len(names) > MOST_NAMES + 1:
-        names[MOST_NAMES:] = [counted(len(names) - MOST_NAMES, f"more {noun}")]
-    return listed(names)
-
-
 def _groups(names: list[str]) -> str:
-    return _some(list(map(quoted, names)), "group")
+    return some_names(list(map(quoted, names)), "group")
 
 
 def _kind(claim: Claim) -> str:
@@ -49,7 +41,8 @@ def _of_data(results: Results) -> Iterator[Caveat]:
             f"nearly everyone gets the same decision{source}, which closes any gap by itself",
             "check why nearly everyone gets the same decision",
         )
-    if excluded := [row["group"] for row in where(results.tables["impact"], excluded=True)]:
+    impact = where(results.tables["impact"], excluded=True)
+    if excluded := [row["group"] for row in impact if row["verdict"] != WITHHELD]:
         yield Caveat(
             f"the ratios leave out {_groups(excluded)} as too few",
             "look at the rates of the groups that were left out",
@@ -60,6 +53,24 @@ def _of_data(results: Results) -> Iterator[Caveat]:
             f"{percent(share, 0)}% of the rows have no value for {attribute}",
             "find out who the people of unknown group are, since they may fare differently",
         )
+
+
+def _breaches(choice: Choice) -> set[tuple]:
+    beyond = (claim for claim in choice.candidates if claim.gravity == Gravity.BEYOND)
+    return {(place(claim), claim.source, claim.metric, claim.sides[0]) for claim in beyond}
+
+
+def _of_withheld(results: Results, choice: Choice) -> Iterator[Caveat]:
+    """What is handed on must not read as an all-clear where the gate sees a breach."""
+    if results.withheld is None:
+        return
+    advice = "read the withheld figures in the terminal or the CSV tables before relying on this"
+    few = f"fewer than {results.min_cell:,} people"
+    if choice.withheld:
+        groups = _groups([claim.record["group"] for claim in choice.withheld])
+        yield Caveat(f"gaps of {groups} are withheld, as they rest on {few}", advice)
+    if _breaches(Choice(results.withheld.whole)) - _breaches(choice):
+        yield Caveat("a gap that is beyond the limit is among what is withheld", advice)
 
 
 def _further_breaches(results: Results, choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
@@ -77,7 +88,7 @@ def _further_breaches(results: Results, choice: Choice, said: list[Claim]) -> It
         (unchosen, "outside the chosen metrics, there are gaps", "decide whether those matter"),
     ):
         if unsaid := [claim for claim in claims if claim.gravity == Gravity.BEYOND]:
-            metrics = _some(list(map(_kind, unsaid)), "metric")
+            metrics = some_names(list(map(_kind, unsaid)), "metric")
             groups = _groups([claim.sides[0] for claim in unsaid])
             yield Caveat(f"{opening} beyond the limit for {groups}, in {metrics}", advice)
     mitigated = {
@@ -164,14 +175,16 @@ def _of_other_places(results: Results, choice: Choice, said: list[Claim]) -> Ite
         elif all(own.verdict == WITHIN for own in here) and claims[0].gravity != Gravity.BEYOND:
             unsettled.append(name)
     if unsettled:
-        clause = f"some gaps {_some(unsettled, 'attribute')} are not settled"
+        clause = f"some gaps {some_names(unsettled, 'attribute')} are not settled"
         yield Caveat(clause, MORE_ROWS)
     if cleared:
-        metrics = _some([metric_name(claim.metric) for claim in settled], "metric")
+        metrics = some_names([metric_name(claim.metric) for claim in settled], "metric")
         found = f"every gap in {metrics} is within the tolerance"
         if all(claim.has_floor for claim in settled):
             found = "every ratio is shown to be above the floor"
-        yield Caveat(f"{_some(cleared, 'attribute')}, {found}")
+        if choice.withheld:
+            found = f"of the rest, {found}"
+        yield Caveat(f"{some_names(cleared, 'attribute')}, {found}")
 
 
 def _of_other_metrics(results: Results, choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
@@ -181,13 +194,16 @@ def _of_other_metrics(results: Results, choice: Choice, said: list[Claim]) -> It
     metrics = {claim.metric for claim in choice.beside}
     spreads = [row for row in results.tables["spreads"] if row["metric"] in metrics]
     rows = [claim.record for claim in choice.beside] + spreads
-    if unsettled := [metric_name(row["metric"]) for row in rows if row["verdict"] != WITHIN]:
-        yield Caveat(f"some gaps in {_some(unsettled, 'metric')} are not settled", MORE_ROWS)
+    if unsettled := [
+        metric_name(row["metric"]) for row in rows if row["verdict"] not in (WITHIN, WITHHELD)
+    ]:
+        yield Caveat(f"some gaps in {some_names(unsettled, 'metric')} are not settled", MORE_ROWS)
 
 
 def caveats(results: Results, choice: Choice, said: list[Claim]) -> list[Caveat]:
     return [
         *_further_breaches(results, choice, said),
+        *_of_withheld(results, choice),
         *_of_controls(results, choice),
         *_of_cut_offs(said),
         *_of_data(results),

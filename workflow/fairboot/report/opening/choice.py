@@ -18,7 +18,7 @@ from fairboot.report.opening.claims import (
     every_claim,
 )
 from fairboot.report.results import Results, subject
-from fairboot.stats.verdicts import INCONCLUSIVE
+from fairboot.stats.verdicts import INCONCLUSIVE, WITHHELD
 
 MOST_CLAIMS = 3
 # The gaps to the reference spend nearly all of a family's error rate, and leave other pairs this.
@@ -55,13 +55,17 @@ class Choice:
         self._results = results
         self.lead: list[Claim] = []
         self.beside: list[Claim] = []
-        self.every = every_claim(results)
+        claims = every_claim(results)
+        self.every = [claim for claim in claims if claim.verdict != WITHHELD]
+        self.withheld = [x for x in claims if x.verdict == WITHHELD and self._is_lead(x)]
         for claim in self.every:
             if self._is_lead(claim):
                 self.lead.append(claim)
             elif claim.metric not in COMPLEMENTS and not self._focus(claim).is_impact_alone:
                 self.beside.append(claim)
-        if not self.lead:  # such as a ratio of two equal rates, which no table lists
+        if (
+            not self.lead and not self.withheld
+        ):  # such as a ratio of two equal rates, which no table lists
             self.lead, self.beside = self.beside, []
 
     @property

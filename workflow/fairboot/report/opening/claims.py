@@ -13,7 +13,7 @@ from fairboot.report.monitor_checks import series_of_all_models
 from fairboot.report.naming import where
 from fairboot.report.results import Results, about, grouped, subject
 from fairboot.stats.critical import widening
-from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, UNDEFINED, WITHIN, verdict
+from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, UNDEFINED, WITHHELD, WITHIN, verdict
 
 GAP, ADJUSTED, SUBGROUP, PERIOD, CUT_OFF = "gap", "adjusted", "subgroup", "period", "cut-off"
 REST = "everyone else"
@@ -171,7 +171,7 @@ def _of_impact(results: Results) -> Iterator[Claim]:
         if row["adverse_rate"] == row["lowest_adverse_rate"]
     }
     for row in results.tables["impact"]:
-        if row["excluded"]:
+        if row["excluded"] and row["verdict"] != WITHHELD:
             continue
         if row["group"] != row["highest"] or row["verdict"] == UNDEFINED:
             yield Claim(
@@ -206,7 +206,7 @@ def _of_impact(results: Results) -> Iterator[Claim]:
 def _of_controls(results: Results) -> Iterator[Claim]:
     for row in results.tables["adjusted"] + results.tables["adjusted_extremes"]:
         yield (gap := _of_gap(results, row, ADJUSTED))
-        if row["impact_verdict"] not in (None, UNDEFINED) and not row["declined"]:
+        if row["impact_verdict"] not in (None, UNDEFINED, WITHHELD) and not row["declined"]:
             keys = ("impact_ratio", "impact_low", "impact_high")
             ratio = _as_ratio(gap, keys, results.config["ratio_tolerance"])
             if results.favorable(row["dataset"]) is False:
@@ -227,7 +227,7 @@ def _of_monitors(results: Results) -> Iterator[Claim]:
         compared = [row for row in rows if row["n"] and row["reference_n"]]
         row = (compared or rows)[-1]
         row = row | {"rate": row["span_rate"], "reference_rate": row["span_reference_rate"]}
-        if row["alarm"]:
+        if row["alarm"] and row["verdict"] != WITHHELD:
             row |= {"estimate": row["since_estimate"], "low": NAN, "high": NAN}
             row |= {"verdict": EXCEEDS, "from_the_start": row["since"] == compared[0]["period"]}
         yield _of_gap(results, row, PERIOD)

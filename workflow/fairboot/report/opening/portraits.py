@@ -5,7 +5,7 @@ from fairboot.core.tables import Record
 from fairboot.errors import InputError, suggest
 from fairboot.report.figures.rates import Course, Mark, Portrait
 from fairboot.report.focus import metrics_behind
-from fairboot.report.formats import capital, is_missing
+from fairboot.report.formats import BLANK, capital, is_missing
 from fairboot.report.naming import metric_name, where
 from fairboot.report.opening.choice import Choice
 from fairboot.report.opening.claims import (
@@ -40,7 +40,7 @@ def _groups(results: Results, claim: Claim, named: list[Claim]) -> tuple[list[Ma
     excluded = {row["group"] for row in where(impact, excluded=True)}
     is_negative = results.favorable(claim.record["dataset"]) is False
     for row in _beside(tables("groups") + tables("quantity_groups"), claim):
-        if row["group"] in excluded:
+        if row["group"] in excluded or row["estimate"] is BLANK:
             continue
         estimate, low, high = _limits(row)
         if claim.decisions == ("favorable" if is_negative else "adverse"):

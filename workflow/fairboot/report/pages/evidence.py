@@ -64,7 +64,7 @@ def gaps(results: Results, lead: bool) -> Grid | None:
         return Bar(estimate, low, high, round(48 * tolerance / reach, 1), gap["sentence"])
 
     def remark(gap: Record) -> str:
-        if is_missing(gap["estimate"]):
+        if gap["verdict"] == UNDEFINED:
             return f"{why_undefined(gap)}."
         return f"{reality(gap)} {_to_settle(gap)}".strip()
 

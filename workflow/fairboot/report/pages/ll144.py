@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
-from pathlib import PurePath
 
 from fairboot.core.tables import Record
 from fairboot.data.controls import is_about_controls
@@ -13,7 +12,7 @@ from fairboot.report.opening.answer import answer
 from fairboot.report.pages.columns import field
 from fairboot.report.pages.grids import Column, Grid, grid
 from fairboot.report.pages.rendering import rendered
-from fairboot.report.provenance import versions
+from fairboot.report.provenance import short_name, versions
 from fairboot.report.results import SCORING_RATE, Results, grouped
 from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, WITHIN, Standard
 
@@ -51,7 +50,7 @@ def _grid(place: int, rows: list[Record], rate: str, standard: Standard) -> Grid
 def ll144_page(
     model: str, results: Results, standard: Standard, data: Record, notes: list[str]
 ) -> str:
-    """`data` is the table's record of provenance. The page shows no folder of the user's."""
+    """`data` is the table's record of provenance. The law has no controls, and hides no rate."""
     rate, impact = results.selection_title, results.tables["impact"]
     published = {name: results.tables[name] for name in ("people", "counts", "groups", "impact")}
     config = results.config | {"metric": [IMPACT]}
@@ -75,8 +74,8 @@ def ll144_page(
             for at, (name, rows) in enumerate(zip(attributes, tables, strict=True), 1)
         ],
         floor=f"{standard.ratio_tolerance:g}",
-        source=PurePath(data["source"]).name,
+        source=short_name(data["source"]),
         data=data,
-        notes=[note for note in notes if not is_about_controls(note)],  # the law has none
+        notes=[note for note in notes if not is_about_controls(note)],
         version=versions()["fairboot"],
     )

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from fairboot.core.tables import MODEL_KEYS, Record
 from fairboot.report.control_text import adjusted_sentences
-from fairboot.report.formats import counted
+from fairboot.report.formats import BLANK, counted, is_missing
 from fairboot.report.mitigation_text import mitigation_sentences
 from fairboot.report.monitor_text import monitor_sentences
 from fairboot.report.results import Results, about, grouped
 from fairboot.report.scan_text import limits_of_scan
 from fairboot.report.threshold_summary import threshold_sentences
+from fairboot.report.withholding.blanking import reason
 
 MOST_NOTES = 12
 
@@ -21,6 +22,10 @@ def _some(notes: list[str]) -> list[str]:
         *notes[:MOST_NOTES],
         f"The tables have {counted(len(notes) - MOST_NOTES, 'more result')}.",
     ]
+
+
+def _shown(rows: list[Record]) -> list[Record]:
+    return [row for row in rows if row["estimate"] is not BLANK]
 
 
 def _by_subject(
@@ -39,7 +44,9 @@ def _by_subject(
 
 
 def _alternatives(results: Results) -> list[str]:
-    rows = results.tables["alternatives"]
+    rows = [
+        row for row in results.tables["alternatives"] if row["sentence"] != reason(results.min_cell)
+    ]
     shown = [row for row in rows if row["alternative"]]
     if not shown and len(rows) > MOST_NOTES // 2:
         return ["No model is shown to be both less disparate than another and about as accurate."]
@@ -49,15 +56,17 @@ def _alternatives(results: Results) -> list[str]:
 def section_notes(results: Results) -> dict[str, list[str]]:
     def of_controls(rows: list[Record]) -> list[str]:
         lead = results.lead_rates[rows[0]["dataset"]]
-        return adjusted_sentences(rows, about(results.tables["adjusted_extremes"], rows[0]), lead)
+        extremes = about(results.tables["adjusted_extremes"], rows[0])
+        return adjusted_sentences(_shown(rows), _shown(extremes), lead)
 
     def of_scan(reach: list[Record]) -> list[str]:
         return limits_of_scan(about(results.tables["subgroups"], reach[0]), reach)
 
     def of_levels(rows: list[Record]) -> list[str]:
-        return [row["note"] for row in rows if row["note"] and not row["declined"]]
+        return [row["note"] for row in rows if row["note"] and not is_missing(row["low"])]
 
     return {
+        "withheld": results.withheld.notes if results.withheld else [],
         "mitigations": _some(mitigation_sentences(results)),
         "periods": _by_subject(results, "periods", monitor_sentences),
         "scan": _by_subject(results, "reach", of_scan),

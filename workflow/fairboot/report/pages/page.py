@@ -136,5 +136,6 @@ def notebook_summary(
     """The page's opening, as a fragment that takes its notebook's style."""
     table = people(results) or watch_grids.subgroups(results) or watch_grids.periods(results)
     scope = _scope(results, scope)
+    warnings = warnings + (results.withheld.notes if results.withheld else [])
     values = {"title": title, "scope": scope, "grid": table, "warnings": warnings}
     return rendered("notebook.html", results, answer, **values)

@@ -6,6 +6,7 @@ from fairboot.core.metrics import RATES
 from fairboot.core.tables import Record
 from fairboot.report.control_text import shown_adjusted
 from fairboot.report.formats import (
+    BLANK,
     in_own_units,
     is_missing,
     number,
@@ -110,5 +111,7 @@ def strata(results: Results) -> Grid | None:
         "strata",
         caption,
         columns,
-        sorted(results.tables["strata"], key=lambda row: not row["real"]),
+        sorted(
+            results.tables["strata"], key=lambda row: (not row["real"], row["estimate"] is BLANK)
+        ),
     )

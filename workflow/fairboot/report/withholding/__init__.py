@@ -1,0 +1,1 @@
+"""What is handed on shows no number that rests on too few people."""
