@@ -1,8 +1,8 @@
 """What a scan searches, and what a monitor follows. Both are keys of a table's spec."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from fairboot.core.section import Flag, Section, as_list, one_of
 
@@ -42,6 +42,9 @@ class MonitorSpec(Section):
     day_first: Annotated[bool | None, Flag("meaning", form="switch", opposite="month-first")] = (
         Field(None, description="Whether 01/02/2024 is the first of February.")
     )
+    year_first: Annotated[bool, Flag("meaning", form="switch")] = Field(
+        False, description="Whether 24/12/31 is the last day of 2024."
+    )
     metric: Annotated[_Metrics | None, Flag("judging", "NAME", "list")] = Field(
         None, description=_METRIC
     )
@@ -49,3 +52,9 @@ class MonitorSpec(Section):
     @classmethod
     def expand(cls, value: Any) -> Any:
         return value if isinstance(value, dict) else {"time": value}
+
+    @model_validator(mode="after")
+    def _one_order(self) -> Self:
+        if self.year_first and self.day_first is not None:
+            raise ValueError("`year_first` and `day_first` name different orders. Keep one.")
+        return self
