@@ -12,11 +12,11 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from fairlearn.metrics import MetricFrame, selection_rate
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import fairboot
-from fairboot.data import intake
+from fairboot.data import collapse, intake
 from tests.data.untidy import DESIGNS, GROUPINGS, MODELS, assert_same_findings, untidy_table
 from tests.support import people
 
@@ -71,6 +71,109 @@ def test_every_kind_of_input_gives_the_same_tables(design, seed):
         except AssertionError as error:
             error.add_note(f"from {name}, with {options}")
             raise
+
+
+ENGINES_NAMES = ["file_index", "filename", "file_row_number", "row", "rowid", "repeats", "count"]
+ENGINES_NAMES += ["c0", "c1", "k0", "xc0", "weight", "people", "largest", "a.b", 'a"b', "select"]
+
+
+@settings(max_examples=4)
+@given(st.permutations(ENGINES_NAMES))
+@example(ENGINES_NAMES[:2] + ENGINES_NAMES[3:])
+@example(ENGINES_NAMES[2:])
+def test_no_name_of_a_column_is_special(names):
+    table = people(60).assign(n=np.arange(60) % 3 + 1, zero=0)
+    table = table[["zero", "group", "n", "town", "decision"]].set_axis(names[:5], axis=1)
+    options = {"group": names[1], "count": names[2], "decision": names[4]}
+    expected = fairboot.audit(table, **options)
+    with tempfile.TemporaryDirectory() as name, patch.object(intake, "HELD_WHOLE", 10):
+        folder = Path(name)
+        table.to_csv(folder / "table.csv", index=False)
+        table.rename(columns={names[1]: "sex"}).to_parquet(folder / "parts", partition_cols=["sex"])
+        assert_same_findings(
+            fairboot.audit(folder / "parts", **options | {"group": "sex"}),
+            fairboot.audit(table.rename(columns={names[1]: "sex"}), **options | {"group": "sex"}),
+        )
+        table.to_parquet(folder / "table.parquet")
+        lazy = [pl.from_pandas(table).lazy(), duckdb.from_arrow(pa.Table.from_pandas(table))]
+        for each in [folder / "table.csv", folder / "table.parquet", *lazy]:
+            assert_same_findings(fairboot.audit(each, **options), expected)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:ibis")
+@settings(max_examples=2)
+@given(st.sampled_from(["America/Los_Angeles", "Asia/Tokyo", "America/Sao_Paulo", "UTC"]))
+@example("Asia/Kathmandu")
+@example("-03:00")
+@example(None)
+def test_a_time_keeps_its_date_in_every_kind_of_input(zone):
+    table = people(240)
+    times = pd.date_range("2018-10-31 12:03", periods=len(table), freq="7min", tz=zone)
+    table["at"] = times
+    options = {"decision": "decision", "group": "group", "time": "at"}
+    expected = fairboot.monitor(table.assign(at=times.strftime("%Y-%m")), **options).periods
+    arrow = pa.Table.from_pandas(table)
+    kinds = [table, arrow]
+    if zone != "-03:00":  # which these engines do not take
+        kinds += [pl.from_arrow(arrow).lazy(), ibis.memtable(arrow)]
+    with tempfile.TemporaryDirectory() as name, patch.object(intake, "HELD_WHOLE", 10):
+        table.to_parquet(parquet := Path(name) / "table.parquet")
+        table.to_csv(text := Path(name) / "table.csv")
+        # Far fewer than there are different times.
+        with patch.object(collapse, "MAX_DISTINCT_ROWS", 8):
+            results = [fairboot.monitor(path, **options) for path in (parquet, text)]
+    for result in results + [fairboot.monitor(each, **options) for each in kinds]:
+        pd.testing.assert_frame_equal(result.periods, expected)
+
+
+def test_an_engine_that_forgets_zones_names_the_one_that_it_takes():
+    with duckdb.connect() as connection:
+        connection.execute("set timezone = 'Asia/Tokyo'")
+        rows = connection.sql(
+            "select timestamptz '2024-01-31 20:00:00+00' as t, i % 2 as d, i % 3 as g"
+            " from range(30) r(i)"
+        )
+        result = fairboot.monitor(rows, decision="d", group="g", time="t")
+    assert set(result.periods.period) == {"2024-02"}
+    assert any("Asia/Tokyo" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"value": "x"},
+        {"score": "x", "threshold": 1000},
+        {"decision": "d", "keep": {"x": {"min": 1000}}},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize(
+    "columns",
+    [
+        (["1.100", "2.5", "3000.5"], ["1.100", "2,5", "3000,5"]),
+        (["$1,100.00", "($2.50)", "$ -"], ["$1,100.00", "7", "$3,000.50"]),
+        (["1100%", "2.5%", "0"], ["1100%", "2,5%", "3000%"]),
+    ],
+    ids=["marks", "money", "percent"],
+)
+def test_large_files_keep_their_own_notations(tmp_path, monkeypatch, columns, options, suffix):
+    for name, column in zip("ab", columns, strict=True):
+        table = pd.DataFrame({"x": column * 4, "g": list("FM") * 6, "d": [0, 0, 1, 1] * 3})
+        getattr(table, f"to_{suffix}")(tmp_path / f"{name}.{suffix}", index=False)
+    expected = fairboot.audit(tmp_path, group="g", **options)
+    monkeypatch.setattr(intake, "HELD_WHOLE", 1)
+    result = fairboot.audit(tmp_path, group="g", **options)
+    pd.testing.assert_frame_equal(result.groups, expected.groups)
+    assert result.warnings == expected.warnings
+
+
+def test_a_large_file_that_is_there_twice_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(intake, "HELD_WHOLE", 10)
+    for name in ("a.parquet", "b.parquet"):
+        people().to_parquet(tmp_path / name)
+    with pytest.raises(fairboot.InputError, match="count twice"):
+        fairboot.audit(tmp_path, decision="decision", group="group")
 
 
 def test_only_a_summary_leaves_a_lazy_frame():

@@ -39,6 +39,21 @@ def test_spark_gives_the_same_tables(spark, tmp_path, turn):
     assert_same_findings(found, fairboot.audit(table, **options))
 
 
+def test_spark_finds_totals_and_keeps_its_sessions_dates(spark):
+    rows = spark.range(60).selectExpr(
+        "id % 3 as g",
+        "id % 2 as d",
+        "id + 1 as n",
+        "if(id < 30, 'Sales', 'Ops') as dept",
+        "timestamp '2024-01-31 23:30:00' + make_interval(0, 0, 0, 0, 0, int(id)) as t",
+    )
+    options = {"decision": "d", "group": "g", "count": "n"}
+    assert set(fairboot.monitor(rows, time="t", **options).periods.period) == {"2024-01", "2024-02"}
+    totals = rows.groupBy("g", "d").sum("n").selectExpr("*", "'Total'", "null")
+    with pytest.raises(fairboot.InputError, match="'Total' marks a total"):
+        fairboot.audit(rows.union(totals), **options)
+
+
 def test_rows_do_not_reach_the_driver(spark):
     rows = spark.range(0, 2_000_000, numPartitions=4).selectExpr(
         "id % 3 as g", "rand(1) as score", "1 + rand(2) as w", "id % 40 as site"

@@ -34,3 +34,6 @@ class Reading(Section):
     missing_values: Annotated[
         Values | None, Flag("reading", "TEXT", "list", name="missing-value")
     ] = Field(None, description="Values that mean missing in every column.")
+    no_totals: Annotated[bool, Flag("reading", form="switch")] = Field(
+        False, description="No row is a total, though some may look like one."
+    )

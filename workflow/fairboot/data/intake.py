@@ -1,6 +1,7 @@
 """From whatever an audit is given to a table: whole if it is small, and else summarised."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,9 +13,12 @@ import pyarrow as pa
 from fairboot.core.table_spec import TableSpec
 from fairboot.data import files
 from fairboot.data.arrays import side_by_side
+from fairboot.data.interrupts import interruptible
 from fairboot.data.loading import named_columns
+from fairboot.data.other_columns import is_text, total_words, with_other_columns
 from fairboot.data.sources import files_of, is_in_parts, partition_values, refuse_address
 from fairboot.data.table import Request, Table, column_names, fold
+from fairboot.data.totals import MOST_OTHER_COLUMNS, may_hold_totals
 from fairboot.data.typed_files import from_arrow
 from fairboot.errors import InputError
 
@@ -22,8 +26,25 @@ HELD_WHOLE = 1_000_000  # rows; below this, starting an engine takes longer than
 IN_MEMORY = "the DataFrame"
 
 
+def _is_text(field: pa.Field | None) -> bool:
+    """None is for a column that a folder's name gives."""
+    return field is None or is_text(field.type)
+
+
+def _other_names(texts: list[str], request: Request, spec: TableSpec) -> list[str]:
+    """Those of the columns of text that an engine is to search for rows of totals."""
+    copies = Counter(map(fold, texts))
+    others = [name for name in texts if not request.names(name) and copies[fold(name)] == 1]
+    others = [name for name in others if not _is_pattern(name)]
+    return others[:MOST_OTHER_COLUMNS] if may_hold_totals(spec) else []
+
+
+def _is_pattern(name: str) -> bool:
+    return name == "*" or (name.startswith("^") and name.endswith("$"))
+
+
 def _large_parquet(path: Path, request: Request, spec: TableSpec) -> Table | None:
-    """None if it is not Parquet, is small, or repeats a name, which DuckDB would hide."""
+    """None if it is not Parquet, is small, or has names that DuckDB would confuse."""
     parts, rows, first, header = files_of(path), 0, list[str](), list[str]()
     if not all(map(files.is_parquet, parts)):
         return None
@@ -38,20 +59,28 @@ def _large_parquet(path: Path, request: Request, spec: TableSpec) -> Table | Non
         if is_in_parts(path):
             own += [name for name in partition_values(file) if fold(name) not in map(fold, own)]
         names = [own[at] for at in request.picked(own)]
-        if len(set(map(fold, names))) < len(names):
+        if len(set(map(fold, own))) < len(own) or "file_row_number" in fields:
             return None
         if file == parts[0]:
             first, header = names, own
+            texts = [name for name in own if _is_text(fields.get(fold(name)))]
+            others = _other_names(texts, request, spec)
         rows += about.num_rows
         files.refuse_unlike(names, first, file, parts[0])
-        layouts.setdefault(tuple(fields.get(fold(name)) for name in first), []).append(file)
+        layout = tuple(fields.get(fold(name)) for name in first + others)
+        layouts.setdefault(layout, []).append(file)
     if rows <= HELD_WHOLE or not first:
         return None
     from fairboot.data.streaming import collapse_parquet
 
+    files.refuse_copies(parts, request)
     request.note_idle("separator", "encoding", "sheet", "columns", "skip")
-    like = request.table(pd.DataFrame(columns=first), header)
-    return collapse_parquet(layouts, rows, like, spec)
+    like = request.table(pd.DataFrame(columns=first + others), header)
+    return collapse_parquet(layouts, rows, replace(like, files=parts), spec)
+
+
+def _with_words(piece: Table, words: pd.DataFrame) -> Table:
+    return piece if words.empty else replace(piece, frame=piece.frame.join(words))
 
 
 def _from_path(path: Path, request: Request, spec: TableSpec) -> Table:
@@ -65,8 +94,10 @@ def _from_path(path: Path, request: Request, spec: TableSpec) -> Table:
         if rows > HELD_WHOLE and all(dtype == "str" for dtype in piece.frame.dtypes):
             from fairboot.data.streaming import collapse_pieces
 
-            return collapse_pieces(files.joined(held), pieces, spec)
-    return files.joined(held)
+            words = total_words(held[0], path, request, spec)
+            rest = (_with_words(later, words) for later in pieces)
+            return collapse_pieces(_with_words(files.joined(held), words), rest, spec)
+    return with_other_columns(files.joined(held), path, request, spec)
 
 
 def _from_pandas(frame: pd.DataFrame, request: Request) -> Table:
@@ -85,8 +116,12 @@ def _refuse_unaddressable(names: list[str], request: Request) -> None:
     for name in wanted:
         if wanted.count(name) > 1:
             raise InputError(f"{IN_MEMORY} has several columns called {name!r}. Keep one.")
-        if name == "*" or (name.startswith("^") and name.endswith("$")):
+        if _is_pattern(name):
             raise InputError(f"{IN_MEMORY}: its engine takes {name!r} for a pattern. Rename it.")
+
+
+def _is_from(native: Any, *packages: str) -> bool:
+    return type(native).__module__.startswith(packages)
 
 
 def _from_other_frame(native: Any, request: Request, spec: TableSpec) -> Table:
@@ -94,7 +129,7 @@ def _from_other_frame(native: Any, request: Request, spec: TableSpec) -> Table:
 
     from fairboot.data.collapse import collapse
 
-    if type(native).__module__.startswith(("duckdb", "_duckdb", "pyspark")):
+    if _is_from(native, "duckdb", "_duckdb", "pyspark"):
         _refuse_unaddressable(list(getattr(native, "columns", [])), request)
     frame = nw.from_native(native, pass_through=True)
     if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
@@ -103,13 +138,27 @@ def _from_other_frame(native: Any, request: Request, spec: TableSpec) -> Table:
             " pandas, Polars, Arrow, DuckDB, PySpark or Ibis, or arrays as `y_pred` and"
             " `sensitive_features`."
         )
-    spelt = frame.collect_schema().names()
+    schema = frame.collect_schema()
+    spelt = schema.names()
     _refuse_unaddressable(spelt, request)
     header = column_names(spelt)
     picked = request.picked(header)
-    like = request.table(pd.DataFrame(columns=[header[at] for at in picked]), header)
     if not picked:
-        return like
+        return request.table(pd.DataFrame(), header)
+    texts = [
+        name
+        for name, kind in zip(header, schema.dtypes(), strict=True)
+        if kind in (nw.String, nw.Categorical, nw.Enum)
+    ]
+    picked += map(header.index, _other_names(texts, request, spec))
+    like = request.table(pd.DataFrame(columns=[header[at] for at in picked]), header)
+    if spec.monitor and frame.implementation.name.startswith(("DUCKDB", "PYSPARK")):
+        kind = schema[spelt[header.index(like.find(spec.monitor.time))]]
+        if zone := getattr(kind, "time_zone", None):
+            request.note(
+                f"The engine keeps no zone with {spec.monitor.time!r}, so days begin as in its"
+                f" session's zone, {zone}. Set that zone, or give dates."
+            )
     try:
         frame = frame.select(**{f"c{n}": nw.col(spelt[at]) for n, at in enumerate(picked)})
         if isinstance(frame, nw.LazyFrame):
@@ -140,5 +189,10 @@ def take_in(given: Any, spec: TableSpec, member: str | None) -> Table:
         return _from_pandas(given, request)
     if isinstance(given, pa.Table):  # whose names may repeat
         header = column_names(given.column_names)
-        return request.table(from_arrow(given.select(request.picked(header))), header)
-    return _from_other_frame(given, request, spec)
+        texts = [name for name, field in zip(header, given.schema, strict=True) if _is_text(field)]
+        picked = [*request.picked(header), *map(header.index, _other_names(texts, request, spec))]
+        return request.table(from_arrow(given.select(picked)), header)
+    # A DuckDB relation has no public way to its connection.
+    connection = getattr(given, "_con", None) if _is_from(given, "duckdb", "_duckdb") else None
+    with interruptible(connection):
+        return _from_other_frame(given, request, spec)

@@ -1,24 +1,29 @@
 """Summarise files that are too large to hold, on DuckDB, which needs no set-up and no network."""
 
 import glob
+import re
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+import uuid
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import narwhals.stable.v2 as nw
+import pandas as pd
 import pyarrow as pa
 
 from fairboot.core.table_spec import TableSpec
-from fairboot.data.collapse import ROW, collapse, compared_columns
+from fairboot.data.collapse import ROW, collapse, compared_columns, other_columns, time_column
+from fairboot.data.interrupts import interruptible
 from fairboot.data.progress import progress
 from fairboot.data.sources import partition_values
-from fairboot.data.table import Table, fold
+from fairboot.data.table import ROWS_A_FILE, Table, fold
 from fairboot.data.typed_files import from_arrow
 from fairboot.errors import InputError
 from fairboot.limits import MAX_GROUPS
@@ -30,6 +35,8 @@ _SETTINGS = {
     "preserve_insertion_order": False,
 }
 _SAMPLE = 100_000
+# DuckDB's usual names, such as `file_index`, give way to a user's column of the same name.
+_PATH = f"path_{uuid.uuid4().hex}"
 
 
 @contextmanager
@@ -40,7 +47,8 @@ def _engine(source: str) -> Iterator[Any]:
     ):
         connection.execute("set enable_progress_bar_print = false")  # it would go to stdout
         try:
-            yield connection
+            with interruptible(connection):
+                yield connection
         except duckdb.OutOfMemoryException:
             raise MemoryError from None
         except duckdb.Error as error:
@@ -54,6 +62,7 @@ def _refuse_ids(sample: Table, spec: TableSpec) -> None:
         return
     free = {
         *compared_columns(sample, spec),
+        *other_columns(sample, spec),
         *(sample.find(c) for c in [spec.cluster, *spec.exact_columns, *spec.control] if c),
     }
     for name, column in sample.frame.head(_SAMPLE).items():
@@ -70,7 +79,8 @@ def collapse_pieces(first: Table, rest: Iterator[Table], spec: TableSpec) -> Tab
     """For pieces whose columns are all text."""
     _refuse_ids(first, spec)
     text = [(f"c{at}", pa.large_string()) for at in range(first.frame.shape[1])]
-    schema, failures = pa.schema([*text, (ROW, pa.int64())]), list[BaseException]()
+    schema = pa.schema([*text, (ROW, pa.int64())])
+    failures: list[BaseException] = []
 
     def batches() -> Iterator[pa.RecordBatch]:
         try:
@@ -110,30 +120,55 @@ def _watched(connection: Any, source: str, rows: int) -> Iterator[None]:
         watcher.join()
 
 
-def _column_sql(column: pa.Field | None, name: str, files: list[Path], widen: bool) -> str:
+def _list_sql(values: Iterable[object]) -> str:
+    return f"[{', '.join(str(duckdb.ConstantExpression(value)) for value in values)}]"
+
+
+def _by_file_sql(values: Iterable[object], files: list[Path]) -> str:
+    """The value that goes with each row's file."""
+    place = f"list_position({_list_sql(str(file.absolute()) for file in files)}, {_PATH})"
+    return f"{_list_sql(values)}[coalesce({place}, error('unknown file ' || {_PATH}))]"
+
+
+def _local_time_sql(column: str, zone: str) -> str:
+    """DuckDB forgets a column's zone, and would take the machine's."""
+    if re.fullmatch(r"[+-]\d\d:\d\d", zone):
+        sign, offset = zone[0], zone[1:]
+        return f"timezone('UTC', {column}) {sign} interval '{offset}:00'"
+    return f"timezone({duckdb.ConstantExpression(zone)}, {column})"
+
+
+def _column_sql(
+    column: pa.Field | None, name: str, files: list[Path], widen: bool, is_time: bool
+) -> str:
     """A file's own column, or else the value that its folder gives."""
     if column is None:
         folders = ({fold(key): x for key, x in partition_values(file).items()} for file in files)
-        values = (str(duckdb.ConstantExpression(own[fold(name)])) for own in folders)
-        return f"([{', '.join(values)}]::varchar[])[file_index::bigint + 1]"
+        return _by_file_sql((values.get(fold(name)) for values in folders), files) + "::varchar"
     quoted = '"{}"'.format(column.name.replace('"', '""'))
+    if is_time and (zone := getattr(column.type, "tz", None)):
+        return _local_time_sql(quoted, zone)
     # By way of text, a single-precision 0.7 stays 0.7.
     return f"{quoted}::varchar::double" if widen and column.type == pa.float32() else quoted
 
 
-def _union_sql(layouts: dict[tuple, list[Path]], names: list[str]) -> str:
+def _union_sql(layouts: dict[tuple, list[Path]], like: Table, spec: TableSpec) -> str:
     mixed = [
         len({column and column.type for column in own}) > 1 for own in zip(*layouts, strict=True)
     ]
+    offsets = {file: place * ROWS_A_FILE for place, file in enumerate(like.files)}
+    time = time_column(like, spec)
     selects = []
     for layout, files in layouts.items():
-        paths = ", ".join(str(duckdb.ConstantExpression(glob.escape(str(f)))) for f in files)
-        columns = ", ".join(
-            f"{_column_sql(column, names[at], files, mixed[at])} as c{at}"
-            for at, column in enumerate(layout)
-        )
-        source = f"read_parquet([{paths}], union_by_name = true, hive_partitioning = false)"
-        selects.append(f"select {columns} from {source}")
+        columns = [
+            f"{_column_sql(layout[at], name, files, mixed[at], name == time)} as c{at}"
+            for at, name in enumerate(like.frame.columns)
+        ]
+        offset = _by_file_sql(map(offsets.get, files), files)
+        columns.append(f'{offset}::bigint + file_row_number + 1 as "{ROW}"')
+        paths = _list_sql(glob.escape(str(file.absolute())) for file in files)
+        options = f"union_by_name = true, hive_partitioning = false, filename = '{_PATH}'"
+        selects.append(f"select {', '.join(columns)} from read_parquet({paths}, {options})")
     return " union all ".join(selects)
 
 
@@ -142,13 +177,13 @@ def collapse_parquet(
 ) -> Table:
     """`like` has the wanted columns and no rows. A layout is a file's field for each, or None."""
     with _engine(like.source) as connection:
-        relation = connection.sql(_union_sql(layouts, list(like.frame.columns)))
+        relation = connection.sql(_union_sql(layouts, like, spec))
         sample = from_arrow(relation.limit(_SAMPLE // 10).to_arrow_table())
-        _refuse_ids(
-            Table(
-                sample.set_axis(like.frame.columns, axis=1), like.source, like.reading, like.header
-            ),
-            spec,
-        )
+        sample = sample.iloc[:, : like.frame.shape[1]].set_axis(like.frame.columns, axis=1)
+        _refuse_ids(replace(like, frame=sample), spec)
         with _watched(connection, like.source, rows):
-            return collapse(nw.from_native(relation), like, spec)
+            table = collapse(nw.from_native(relation), like, spec)
+    for name, field in zip(table.frame.columns, next(iter(layouts)), strict=True):
+        if field and isinstance(table.frame[name].dtype, pd.DatetimeTZDtype):
+            table.frame[name] = table.frame[name].dt.tz_convert(getattr(field.type, "tz", None))
+    return table

@@ -12,6 +12,7 @@ from fairboot.data.features import read_features, warn_of_misleading
 from fairboot.data.files import read_table, stacked
 from fairboot.data.fixed_test import with_checked_test
 from fairboot.data.loading import named_columns, sifted
+from fairboot.data.other_columns import with_other_columns
 from fairboot.data.table import ROWS_A_FILE, Request, Table, fold
 
 
@@ -62,6 +63,8 @@ def load_file(
     wanted = [*named_columns(spec), *where]
     request = Request(source or str(path), wanted, spec.read, not spec.decisions, member)
     table = read_table(path, request)
+    if not test or where:
+        table = with_other_columns(table, path, request, spec)
     training_files = len(_file_names(table))
     if test and not where:
         reading = spec.read.model_copy(
