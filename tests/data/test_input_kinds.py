@@ -168,6 +168,16 @@ def test_large_files_keep_their_own_notations(tmp_path, monkeypatch, columns, op
     assert result.warnings == expected.warnings
 
 
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_stored_number_beside_text_has_no_thousands_mark(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(intake, "HELD_WHOLE", 1)
+    table = pd.DataFrame({"g": list("FM") * 3, "x": "2,125", "remark": "none"})
+    getattr(table, f"to_{suffix}")(tmp_path / f"a.{suffix}", index=False)
+    table.assign(x=1.125, remark=[[1]] * 6).to_parquet(tmp_path / "b.parquet")
+    result = fairboot.audit(tmp_path, value="x", group="g", metric="mean", read={"decimal": ","})
+    assert result.groups.estimate.tolist() == [1.625, 1.625]
+
+
 def test_a_large_file_that_is_there_twice_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(intake, "HELD_WHOLE", 10)
     for name in ("a.parquet", "b.parquet"):

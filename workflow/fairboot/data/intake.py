@@ -67,7 +67,11 @@ def _large_parquet(path: Path, request: Request, spec: TableSpec) -> Table | Non
             others = _other_names(texts, request, spec)
         rows += about.num_rows
         files.refuse_unlike(names, first, file, parts[0])
-        layout = tuple(fields.get(fold(name)) for name in first + others)
+        text_fields = {name: field for name, field in fields.items() if is_text(field.type)}
+        layout = (
+            *(fields.get(fold(name)) for name in first),
+            *(text_fields.get(fold(name)) for name in others),
+        )
         layouts.setdefault(layout, []).append(file)
     if rows <= HELD_WHOLE or not first:
         return None

@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ import pyarrow as pa
 from fairboot.core.table_spec import TableSpec
 from fairboot.data.collapse import ROW, collapse, compared_columns, other_columns, time_column
 from fairboot.data.interrupts import interruptible
+from fairboot.data.other_columns import is_text
 from fairboot.data.progress import progress
 from fairboot.data.sources import partition_values
 from fairboot.data.table import ROWS_A_FILE, Table, fold
@@ -75,8 +77,17 @@ def _refuse_ids(sample: Table, spec: TableSpec) -> None:
             )
 
 
+def _as_text(column: pd.Series, decimal: str | None) -> pa.Array:
+    """A number that was stored as one takes the mark that the text around it is read with."""
+    text = column.astype("str")
+    if decimal == "," and column.dtype != "str":
+        is_fraction = column.astype(object).map(lambda cell: isinstance(cell, float | Decimal))
+        text = text.mask(is_fraction, text.str.replace(".", ","))
+    return pa.array(text)
+
+
 def collapse_pieces(first: Table, rest: Iterator[Table], spec: TableSpec) -> Table:
-    """For pieces whose columns are all text."""
+    """For pieces whose columns are mostly text."""
     _refuse_ids(first, spec)
     text = [(f"c{at}", pa.large_string()) for at in range(first.frame.shape[1])]
     schema = pa.schema([*text, (ROW, pa.int64())])
@@ -85,7 +96,7 @@ def collapse_pieces(first: Table, rest: Iterator[Table], spec: TableSpec) -> Tab
     def batches() -> Iterator[pa.RecordBatch]:
         try:
             for piece in chain([first], rest):
-                columns = [pa.array(column.astype("str")) for _, column in piece.frame.items()]
+                columns = [_as_text(column, spec.read.decimal) for _, column in piece.frame.items()]
                 yield from pa.table([*columns, piece.frame.index.to_numpy()], schema).to_batches()
         except BaseException as error:  # DuckDB would turn it into text
             failures.append(error)
@@ -139,31 +150,42 @@ def _local_time_sql(column: str, zone: str) -> str:
 
 
 def _column_sql(
-    column: pa.Field | None, name: str, files: list[Path], widen: bool, is_time: bool
+    column: pa.Field, types: set[pa.DataType], is_time: bool, decimal: str | None
 ) -> str:
-    """A file's own column, or else the value that its folder gives."""
-    if column is None:
-        folders = ({fold(key): x for key, x in partition_values(file).items()} for file in files)
-        return _by_file_sql((values.get(fold(name)) for values in folders), files) + "::varchar"
+    """`types` are those that the column has in all the files."""
     quoted = '"{}"'.format(column.name.replace('"', '""'))
     if is_time and (zone := getattr(column.type, "tz", None)):
         return _local_time_sql(quoted, zone)
-    # By way of text, a single-precision 0.7 stays 0.7.
-    return f"{quoted}::varchar::double" if widen and column.type == pa.float32() else quoted
+    is_fraction = pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
+    if is_fraction and decimal == "," and any(map(is_text, types)):
+        return f"replace({quoted}::varchar, '.', ',')"
+    if len(types) > 1 and column.type == pa.float32():
+        return f"{quoted}::varchar::double"  # by way of text, a single-precision 0.7 stays 0.7
+    return quoted
+
+
+def _folder_sql(name: str, files: list[Path]) -> str:
+    """The value that each file's folder gives for a column that the file lacks."""
+    folders = ({fold(key): x for key, x in partition_values(file).items()} for file in files)
+    return _by_file_sql((values.get(fold(name)) for values in folders), files) + "::varchar"
 
 
 def _union_sql(layouts: dict[tuple, list[Path]], like: Table, spec: TableSpec) -> str:
-    mixed = [
-        len({column and column.type for column in own}) > 1 for own in zip(*layouts, strict=True)
+    types = [
+        {field.type if field else pa.string() for field in fields}
+        for fields in zip(*layouts, strict=True)
     ]
     offsets = {file: place * ROWS_A_FILE for place, file in enumerate(like.files)}
     time = time_column(like, spec)
     selects = []
     for layout, files in layouts.items():
-        columns = [
-            f"{_column_sql(layout[at], name, files, mixed[at], name == time)} as c{at}"
-            for at, name in enumerate(like.frame.columns)
-        ]
+        columns = []
+        for at, name in enumerate(like.frame.columns):
+            if layout[at] is None:
+                value = _folder_sql(name, files)
+            else:
+                value = _column_sql(layout[at], types[at], name == time, spec.read.decimal)
+            columns.append(f"{value} as c{at}")
         offset = _by_file_sql(map(offsets.get, files), files)
         columns.append(f'{offset}::bigint + file_row_number + 1 as "{ROW}"')
         paths = _list_sql(glob.escape(str(file.absolute())) for file in files)
