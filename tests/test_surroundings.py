@@ -85,7 +85,7 @@ sys.modules.update(dict.fromkeys(["fcntl", "resource", "termios"]))
 from fairboot.cli import audit, monitor, plan, scan
 from fairboot.cli.main import main
 assert main(["audit", *sys.argv[1:]]) == 0
-assert not {"chardet", "xopen"} & set(sys.modules), "UTF-8 waited for a slow import"
+assert "xopen" not in sys.modules, "a plain file waited for a slow import"
 sys.exit(main(["run", "study.yaml"]))
 """
 

@@ -94,6 +94,13 @@ def test_amounts_serve_as_scores_cuts_and_weights(tmp_path, monkeypatch, held_wh
     pd.testing.assert_frame_equal(*results)
 
 
+def test_a_summarised_zero_hides_no_bare_number_among_percentages(tmp_path, monkeypatch):
+    monkeypatch.setattr(intake, "HELD_WHOLE", 1)
+    (file := tmp_path / "t.csv").write_text("g,x\nF,5%\nM,0\nM,3\nF,90%\n")
+    with pytest.raises(InputError, match="no percent sign"):
+        audit(file, score="x", threshold=50, group="g")
+
+
 def test_a_feature_may_be_money_but_hides_no_dash(tmp_path):
     spec = TableSpec.model_validate({"label": "label", "sensitive": "group"})
     people(40).assign(pay=["$1,200.50", "($3.00)"] * 20).to_csv(file := tmp_path / "t.csv")

@@ -104,3 +104,12 @@ def test_only_files_of_one_size_and_one_start_are_read_whole(tmp_path, monkeypat
     monkeypatch.setattr(copies, "checksum", lambda file: summed.append(file.name) or file.name)
     assert not list(copies.copies(sorted(written(tmp_path, files).iterdir()), None))
     assert summed == ["a", "b"]
+
+
+def test_two_members_of_an_archive_have_their_own_marks(tmp_path):
+    with zipfile.ZipFile(file := tmp_path / "t.zip", "w") as archive:
+        archive.writestr("a.csv", POINTS)
+        archive.writestr("b.csv", UNCLEAR)
+    spec = TableSpec.model_validate({"decisions": {"m": {"value": "x"}}, "sensitive": "g"})
+    with pytest.raises(InputError, match="may have a decimal mark"):
+        load_file(file, spec, "a.csv", test=FixedTest.model_validate({"member": "b.csv"}))

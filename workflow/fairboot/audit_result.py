@@ -244,7 +244,7 @@ class Audit(Result):
     def _tables_of_page(self, with_details: bool) -> Tables:
         details = ["strata"] if self.with_exact_scores else list(DETAILS)
         if not with_details:
-            details = self._own_cut_offs
+            details = [prefix + name for name in self._own_cut_offs for prefix in ("", PUBLIC)]
         return self.inferred | {name: self._detail(name) for name in details}
 
     def _tables_of_workbook(self) -> tuple[Tables, list[str]]:

@@ -228,8 +228,8 @@ def monitor(
     group, decision, label
         As for `audit`. The reference is by default the first period's largest group.
     **options
-        `day_first`, for dates such as 01/02/2024; `metric`; and `audit`'s options for columns,
-        meaning and reading, with `tolerance`, `confidence`, `joint` and `min_cell`.
+        `day_first` and `year_first`, for dates such as 01/02/24; `metric`; and `audit`'s options
+        for columns, meaning and reading, with `tolerance`, `confidence`, `joint` and `min_cell`.
 
     Returns
     -------

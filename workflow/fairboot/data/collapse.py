@@ -84,7 +84,8 @@ def _as_number(name: str, dtype: nw.dtypes.DType) -> tuple[nw.Expr, list[nw.Expr
     text = nw.col(name).str.strip_chars()
     plain, marks = text.str.contains(_PLAIN), [text.str.contains(m, literal=True) for m in ".,"]
     number = nw.when(plain).then(text.str.replace_all(",", ".", literal=True)).cast(nw.Float64)
-    return number, [nw.when(~plain).then(text), *marks]
+    # Beside percentages, 0 is the one number that needs no sign.
+    return number, [nw.when(~plain).then(text), number == 0, *marks]
 
 
 def _side(number: nw.Expr, edges: list[float], dtype: nw.dtypes.DType) -> nw.Expr:

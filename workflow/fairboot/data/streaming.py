@@ -3,7 +3,6 @@
 import glob
 import re
 import sys
-import tempfile
 import threading
 import uuid
 from collections.abc import Iterable, Iterator
@@ -24,6 +23,7 @@ from fairboot.data.collapse import ROW, collapse, compared_columns, other_column
 from fairboot.data.interrupts import interruptible
 from fairboot.data.other_columns import is_text
 from fairboot.data.progress import progress
+from fairboot.data.scratch import scratch_folder
 from fairboot.data.sources import partition_values
 from fairboot.data.table import ROWS_A_FILE, Table, fold
 from fairboot.data.typed_files import from_arrow
@@ -44,7 +44,7 @@ _PATH = f"path_{uuid.uuid4().hex}"
 @contextmanager
 def _engine(source: str) -> Iterator[Any]:
     with (
-        tempfile.TemporaryDirectory() as spill,
+        scratch_folder() as spill,
         duckdb.connect(config=_SETTINGS | {"temp_directory": spill}) as connection,
     ):
         connection.execute("set enable_progress_bar_print = false")  # it would go to stdout

@@ -34,7 +34,9 @@ def _followed_by(table: Table, test: Table, spec: TableSpec) -> Table:
     frame = test.frame[list(renamed)].rename(columns=renamed)
     frame.index += len(_file_names(table)) * ROWS_A_FILE
     files = _file_names(table) + _file_names(test)
-    return replace(table, frame=stacked([table.frame, frame]), files=files)
+    # Another member of the same archive was read under the archive's name.
+    notations = {_file_names(test)[0]: test.notation} | table.notations
+    return replace(table, frame=stacked([table.frame, frame]), files=files, notations=notations)
 
 
 def _with_features(table: Table, spec: TableSpec, dataset: Dataset) -> Dataset:

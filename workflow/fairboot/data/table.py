@@ -17,7 +17,7 @@ ROWS_A_FILE = 2**40
 
 _ESCAPED = re.compile("_x00([01][0-9a-f]|20)_", re.IGNORECASE)  # a workbook's _x000D_ and its like
 _INVISIBLE = re.compile(
-    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u180e\u200b\u200e\u200f\u202a-\u202e"
+    "[\x00-\x08\x0e-\x1a\x7f-\x84\x86-\x9f\xad\u034f\u061c\u180e\u200b\u200e\u200f\u202a-\u202e"
     "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0]"
     # Within a Persian or an Indian word, a joiner is part of its spelling.
     "|(?<![^\x00-\u052f])[\u200c\u200d]+|[\u200c\u200d]+(?![^\x00-\u052f])"

@@ -139,7 +139,9 @@ def _step(numbers: np.ndarray) -> float:
 
 def _odds(totals: np.ndarray, smallest_parts: np.ndarray | float) -> float:
     """Roughly, against these sums' being chance. Round numbers and equal halves prove little."""
-    step = _step(np.r_[totals, smallest_parts])
+    # A round total is a quota or a sample's size, which its parts were chosen to fill.
+    roundness = math.gcd(round(100 * _step(totals)), 10**15) / 100
+    step = max(_step(np.r_[totals, smallest_parts]), roundness if roundness >= 50 else 0)
     telling = np.unique(totals[totals > 2 * smallest_parts])
     return float(math.prod((telling[-20:] / step).tolist()))
 
@@ -330,7 +332,9 @@ def _refuse_unworded_values(search: _Search, counts: Summands) -> None:
             continue
         smallest = pd.Series(counts.smallest).where(counts.sums > 0).groupby(cells).min().dropna()
         odds = _odds(totals, smallest.to_numpy() if len(totals) > 1 else smallest.min())
-        if odds >= _LONG_ODDS or by_value.argmax() == 0:
+        # Rows with no group are left out in any case, so they cannot count twice.
+        is_blank = by_value.argmax() == 0 and column not in search.keys
+        if odds >= _LONG_ODDS or is_blank:
             raise search.refusal(rows, column, _sums_others(search, column, rows, counts))
         if odds > 1 and len(totals) > 1:
             search.table.note(

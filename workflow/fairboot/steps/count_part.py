@@ -7,6 +7,7 @@ import pyarrow as pa
 from fairboot.core.table_spec import TableSpec
 from fairboot.data.files import read_part
 from fairboot.data.loading import named_columns
+from fairboot.data.other_columns import total_words
 from fairboot.data.table import Request
 from fairboot.data.value_labels import labels_of
 from fairboot.steps.job import Job
@@ -16,10 +17,10 @@ from fairboot.stored.parquet import write_table
 
 def run(job: Job) -> None:
     file, spec = Path(job.input("source")), TableSpec.model_validate(job.settings["table"])
-    table = read_part(
-        file, Request(str(file), named_columns(spec), spec.read, member=job.settings["member"])
-    )
+    request = Request(str(file), named_columns(spec), spec.read, member=job.settings["member"])
+    table = read_part(file, request)
     frame = table.without_copies().frame
+    frame = frame.join(total_words(table, file, request, spec))
     labels = {name: labels_of(column) for name, column in frame.items() if labels_of(column)}
     frame = frame.astype(dict.fromkeys(labels, object)).astype(dict.fromkeys(labels, float))
     frame = frame.astype({name: "str" for name, kind in frame.dtypes.items() if kind.kind == "O"})

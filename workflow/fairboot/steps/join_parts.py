@@ -18,16 +18,16 @@ def run(job: Job) -> None:
     )
     files, frames, spelt = [Path(about["source"]) for about in abouts], [], dict[str, str]()
     member = job.settings["member"]
-    refuse_copies(
-        files, Request(job.settings["path"], named_columns(spec), spec.read, member=member)
-    )
+    request = Request(job.settings["path"], named_columns(spec), spec.read, member=member)
+    refuse_copies(files, request)
     for number, path in enumerate(job.inputs["parts"]):
         frame = read_table(path).to_pandas().set_index(" row")
         for name, labels in abouts[number]["labels"].items():
             frame[name] = labelled(frame[name], dict(labels))
         frame = frame.rename(columns=lambda name: spelt.setdefault(fold(name), name))
         frames.append(frame.set_axis(frame.index + number * ROWS_A_FILE))
-        refuse_unlike(list(frame), list(frames[0]), files[number], files[0])
+        named, first = ([name for name in own if request.names(name)] for own in (frame, frames[0]))
+        refuse_unlike(named, first, files[number], files[0])
     frame = stacked([own for own in frames if len(own)] or frames[:1])
     table = Table(
         frame.drop(columns=" repeats"),

@@ -7,7 +7,7 @@ from math import log
 
 from fairboot.core.metrics import SELECTION
 from fairboot.core.quantities import group_metric
-from fairboot.core.tables import NAN, Record
+from fairboot.core.tables import NAN, PUBLIC, Record
 from fairboot.report.formats import is_missing
 from fairboot.report.monitor_checks import series_of_all_models
 from fairboot.report.naming import where
@@ -234,17 +234,21 @@ def _of_monitors(results: Results) -> Iterator[Claim]:
 
 
 def _of_cut_offs(results: Results) -> Iterator[Claim]:
-    """For a score with no decisions, and no breach of its own: each gap where it is gravest."""
+    """For a score with no decisions, and no breach of its own: each gap where it is gravest.
+
+    A round cut-off comes first if it shows as much, so that a page can say the same.
+    """
     gaps = results.tables["quantity_gaps"]
     measured = set(map(subject, gaps))
     answered = set(map(subject, results.tables["counts"] + where(gaps, verdict=EXCEEDS)))
-    rows = [row for row in results.tables["thresholds"] if subject(row) not in answered]
-    rows = [row for row in rows if row["verdict"] != UNDEFINED]
+    rows = [row | {"is_round": False} for row in results.tables["thresholds"]]
+    rows += [row | {"is_round": True} for row in results.tables[f"{PUBLIC}thresholds"]]
+    rows = [row for row in rows if subject(row) not in answered and row["verdict"] != UNDEFINED]
     if results.chosen:
         rows = [row for row in rows if row["metric"] in results.rates or not measured]
     for path in grouped(rows, "dataset", "learner", "attribute", "metric", "group").values():
         claims = [_of_gap(results, row, CUT_OFF) for row in path]
-        claim = min(claims, key=lambda claim: (claim.gravity, -claim.interval[1]))
+        claim = min(claims, key=lambda x: (x.gravity, not x.record["is_round"], -x.interval[1]))
         if claim.gravity <= Gravity.REAL or subject(claim.record) not in measured:
             yield claim
 
