@@ -20,7 +20,7 @@ from fairboot.stats.cell_sizes import cell_sizes
 from fairboot.stats.inference import Inference
 from fairboot.stats.means import Means, mean_by_group, tolerance_of
 from fairboot.stats.paired import conclude
-from fairboot.stats.public_cut_offs import public_thresholds
+from fairboot.stats.public_cut_offs import ROUNDED_AWAY, public_thresholds
 from fairboot.stats.quantity_tables import Estimated, QuantityTables, Tolerance, gathered
 from fairboot.stats.thresholds import SWEPT_RATES, Sweep
 from fairboot.stats.verdicts import Standard
@@ -209,13 +209,20 @@ class Examination:
             names += [prefix + name for prefix in ("", PUBLIC) for name in ALONG_SCORES]
         return {name: getattr(self, name)() for name in names}
 
+    @cached_property
+    def _sizes(self) -> Tables:
+        return cell_sizes(self.outputs, self.outputs.stratum, self._means)
+
+    @property
+    def _too_few(self) -> list[str | None]:
+        """The groups of too few people to be shown. None stands for those of unknown group."""
+        sizes = self._sizes["group_sizes"]
+        return [row["group"] for row in sizes if row["rows"] < self.standard.min_cell]
+
     def for_withholding(self) -> Tables:
         """The people behind each figure, and impact ratios that rest on no group of too few."""
-        tables = cell_sizes(self.outputs, self.outputs.stratum, self._means)
-        too_few = {
-            row["group"] for row in tables["group_sizes"] if row["rows"] < self.standard.min_cell
-        } - {None}
-        tables[f"{PUBLIC}impact"] = []
+        tables = self._sizes | {f"{PUBLIC}impact": []}
+        too_few = set(filter(None, self._too_few))
         if self.outputs.decides and too_few and (rest := self._without_small(too_few)):
             tables[f"{PUBLIC}impact"] = replace(self.inference, without_small=rest).impact_table()
         return tables
@@ -261,7 +268,9 @@ class Examination:
     def public_thresholds(self) -> list[Record]:
         if self.outputs.score is None or self.standard.min_cell == 1:
             return self.thresholds()
-        return public_thresholds(self.outputs, *self._sweep, self.standard.min_cell)
+        is_rounded = self.attributes > 1 and self._too_few
+        spacing = self.standard.min_cell + (ROUNDED_AWAY if is_rounded else 0)
+        return public_thresholds(self.outputs, *self._sweep, spacing)
 
     def public_reliability(self) -> list[Record]:
         return self.reliability(self.standard.min_cell)

@@ -12,6 +12,7 @@ from fairboot.core.tables import Record
 from fairboot.stats.thresholds import Sweep, cut_offs
 
 STEPS_IN_MIDDLE_HALF = 20
+ROUNDED_AWAY = 4  # the people that rounded rates may seem to lack between two cut-offs
 SLACK = 1e-6  # for sums of fractions, and for single precision
 
 
