@@ -19,11 +19,12 @@ from benchmarks.timing import ROOT
 from fairboot.core.metrics import SELECTION
 from fairboot.core.outcomes import Outcomes
 from fairboot.core.sample import Outputs
+from fairboot.core.standard import Standard
 from fairboot.core.summary import Attribute
+from fairboot.report.documented import columns, every_table
 from fairboot.seeds import generator
-from fairboot.stats.adjusted import Adjustment
+from fairboot.stats.contrasts.adjusted import Adjustment
 from fairboot.stats.examination import Examination
-from fairboot.stats.verdicts import Standard
 
 Z, CLUSTER_ROWS = 1.959964, 4
 
@@ -37,6 +38,10 @@ def outputs(group, label=None, cluster=None, weight=None, stratum=None, **more):
 
 def examined(rows, metrics=()):
     return Examination(rows, Standard(), [], ["selection_rate"], metrics)
+
+
+def tables_of(rows, metrics=()):
+    return every_table(examined(rows, metrics).analysis())
 
 
 def design(rng, sizes, kind):
@@ -102,7 +107,8 @@ def controls(rng, strata, rows, rate, kind):
     rates = expit(np.column_stack([base, base - 0.5 + 0.8 * (-1) ** np.arange(strata)]))
     decision = ndtr(noise) < rates[stratum, group]
     sample = outputs(group, stratum=stratum, **how).sample
-    (record,) = Adjustment(sample, Standard(), True, 0.05).of_rate(SELECTION, decision * 1)
+    gap, *_ = Adjustment(sample, Standard(), True, 0.05).of_rate(SELECTION, decision * 1)
+    record = columns(gap)
     return adjusted_results(record, rates, decision, stratum, group, how, weights, rows)
 
 
@@ -111,7 +117,7 @@ def adjusted_values(rng, strata, rows, sigma, kind):
     base = np.linspace(-0.5, 0.5, strata)
     means = np.exp(np.column_stack([base, base + 0.2 + 0.3 * (-1) ** np.arange(strata)]))
     value = means[stratum, group] * np.exp(sigma * noise - sigma**2 / 2)
-    (record,) = examined(outputs(group, stratum=stratum, value=value, **how)).tables["adjusted"]
+    (record,) = tables_of(outputs(group, stratum=stratum, value=value, **how))["adjusted"]
     return adjusted_results(record, means, value, stratum, group, how, weights, rows)
 
 
@@ -119,15 +125,33 @@ def values(rng, sizes, sigma, kind):
     group, noise, how = design(rng, sizes, kind)
     means = np.array([1, 1.3])
     value = means[group] * np.exp(sigma * noise - sigma**2 / 2)
-    tables = examined(outputs(group, value=value, **how)).tables
+    tables = tables_of(outputs(group, value=value, **how))
     half = usual(gap_influence(value, group, how), how) if sizes == (500, 500) else np.nan
     deviation = np.sqrt(np.average(means**2, weights=sizes) * np.expm1(sigma**2))
-    (gap,) = tables["quantity_gaps"]
+    (gap,) = tables["gaps"]
     return {
-        "mean": result(tables["quantity_groups"][1], means[1]),
+        "mean": result(tables["groups"][1], means[1]),
         "gap": result(gap, 0.3, half),
         "ratio": result(gap, 1.3, prefix="ratio_"),
         "standardised": result(gap, 0.3 / deviation, prefix="standardized_"),
+    }
+
+
+def squared_errors(rng, sizes, tail, kind):
+    """Errors are normal, or have the longer `tail` of a Laplace distribution."""
+    group, noise, how = design(rng, sizes, kind)
+    if tail == "long":
+        noise = -np.sign(noise) * np.log(2 * ndtr(-np.abs(noise))) / 2**0.5
+    roots = np.array([1, 1.3])
+    error = roots[group] * noise
+    rows = outputs(group, value=error, target=np.zeros(len(group)), **how)
+    tables = tables_of(rows, ["root_mean_squared_error"])
+    half = np.nan
+    if sizes == (500, 500):
+        half = usual(gap_influence(error**2 / (2 * roots[group]), group, how), how)
+    return {
+        "root": result(tables["groups"][-1], roots[1]),
+        "gap": result(tables["gaps"][-1], 0.3, half),
     }
 
 
@@ -137,7 +161,7 @@ def auc(rng, sizes, positives, area, kind):
     place = np.concatenate([np.arange(size) for size in sizes])
     label = place < np.array([sizes[0] // 3, positives])[group]
     score = noise + label * 2**0.5 * ndtri(np.array([0.75, area]))[group]
-    tables = examined(outputs(group, label, score=score, **how), ["roc_auc"]).tables
+    tables = tables_of(outputs(group, label, score=score, **how), ["roc_auc"])
     half = np.nan
     if sizes == (500, 500) and positives > 100:
         weight, placement = how.get("weight", np.ones(len(group))), np.zeros(len(group))
@@ -148,8 +172,8 @@ def auc(rng, sizes, positives, area, kind):
             placement[zeros] = np.average(wins, 0, weight[ones])
         half = usual(gap_influence(placement, label * 2 + group, how), how)
     return {
-        "AUC": result(tables["quantity_groups"][1], area),
-        "gap": result(tables["quantity_gaps"][0], area - 0.75, half),
+        "AUC": result(tables["groups"][1], area),
+        "gap": result(tables["gaps"][0], area - 0.75, half),
     }
 
 
@@ -159,7 +183,7 @@ def probabilities(rng, sizes, rate, kind):
     risk = 2 * rate * rng.random(len(group))
     label, score = ndtr(noise) < risk, risk / (1 + group)
     rows = outputs(group, label, score=score, **how)
-    brier, bias = examined(rows, ["brier_score", "calibration_bias"]).tables["quantity_gaps"]
+    brier, bias = tables_of(rows, ["brier_score", "calibration_bias"])["gaps"]
     halves = [
         usual(gap_influence(own, group, how), how) if sizes == (500, 500) else np.nan
         for own in ((score - label) ** 2, score - label)
@@ -229,6 +253,11 @@ CELLS = [
         partial(values, sizes=n, sigma=s, kind=kind)
         for n, s, kind in product(SIZES[1::2], [0.5, 1], KINDS[1:])
     ),
+    *(
+        partial(squared_errors, sizes=n, tail=tail, kind="rows")
+        for n, tail in product(SIZES, ["normal", "long"])
+    ),
+    *(partial(squared_errors, sizes=(500, 500), tail="normal", kind=kind) for kind in KINDS[1:]),
     *(
         partial(auc, sizes=n, positives=m, area=a, kind="rows")
         for (n, m), a in product(

@@ -11,16 +11,17 @@ from typing import Any
 import numpy as np
 
 from benchmarks.hard_designs import Branches, Downsampled, HeavyUsers
-from benchmarks.simulation import DESIGNS, Scenario, contrasts_of
+from benchmarks.simulation import DESIGNS, Scenario, pairs_of
 from fairboot import plan
 from fairboot.core.metrics import CRITERIA
 from fairboot.core.outcomes import Outcomes
+from fairboot.core.standard import Standard
 from fairboot.core.summary import Attribute
+from fairboot.core.verdicts import verdict
 from fairboot.seeds import generator
-from fairboot.stats import paired
-from fairboot.stats.inference import Inference
-from fairboot.stats.ratio_interval import ratio_interval
-from fairboot.stats.verdicts import Standard, verdict
+from fairboot.stats.contrasts import paired
+from fairboot.stats.contrasts.decisions import Decisions
+from fairboot.stats.resampling.ratio_interval import ratio_interval
 
 INSIDE, OUTSIDE, TOLERANCE = 0.099, 0.101, 0.1
 FAIRNESS = CRITERIA["degree_of_fairness"]
@@ -33,9 +34,9 @@ def verdict_rate(
     """The share of audits in which any gap of the metric, or its spread, gets the verdict."""
     seen = 0
     for _ in range(trials):
-        found = contrasts_of(scenario.draw(rng), scenario.metric)
+        found = pairs_of(scenario.draw(rng), scenario.metric)
         gaps = found.to_reference[0]
-        limits = [*zip(gaps.low[1:], gaps.high[1:], strict=True), found.spread.difference[1:]]
+        limits = [*zip(gaps.low[1:], gaps.high[1:], strict=True), found.range.difference[1:]]
         seen += any(verdict(low, high, -tolerance, tolerance) == word for low, high in limits)
     return seen / trials
 
@@ -44,7 +45,7 @@ def impact_rate(scenario: Any, word: str, trials: int, rng: Rng) -> float:
     """The share of audits in which any impact ratio `exceeds`, or the first is `within`."""
     seen = 0
     for _ in range(trials):
-        _, low, high = contrasts_of(scenario.draw(rng), scenario.metric).to_highest
+        _, low, high = pairs_of(scenario.draw(rng), scenario.metric).to_highest
         seen += (high < 0.8).any() if word == "exceeds" else low[0] >= 0.8
     return seen / trials
 
@@ -56,7 +57,7 @@ def whole_audit_rate(sizes: tuple[int, ...], joint: bool, trials: int, rng: Rng)
         rows = scenario.rows(rng)
         chance = scenario.rates[rows.attribute.codes] + np.where(rows.label, 0.2, -0.2)
         outcomes = type(rows)(rows.attribute, rng.random(len(chance)) < chance, rows.label)
-        contrasts = Inference(outcomes.summary, Standard(joint=joint)).contrasts.values()
+        contrasts = Decisions(outcomes.summary, Standard(joint=joint)).pairs.values()
         gaps = [family.to_reference[0] for family in contrasts]
         seen += any(((gap.low > TOLERANCE) | (gap.high < -TOLERANCE))[1:].any() for gap in gaps)
     return seen / trials
@@ -120,7 +121,7 @@ def planned_power(trials: int, rng: Rng, **asked: Any) -> tuple[float, float]:
     table, tolerance, found = plan(**asked), asked.get("tolerance", 0.0), []
     wanted = "exceeds" if abs(asked["gap"]) > tolerance else "within"
     for _ in range(trials):
-        contrasts = contrasts_of(_planned_sample(table, asked, rng), "selection_rate")
+        contrasts = pairs_of(_planned_sample(table, asked, rng), "selection_rate")
         _, low, high = contrasts.to_reference[0]
         right = (
             np.array(
@@ -128,7 +129,7 @@ def planned_power(trials: int, rng: Rng, **asked: Any) -> tuple[float, float]:
             )
             == wanted
         )
-        spread_too = wanted == "exceeds" or contrasts.spread.difference.high <= tolerance
+        spread_too = wanted == "exceeds" or contrasts.range.difference.high <= tolerance
         found.append([right[table.power.idxmin()], right[~table.reference].all() and spread_too])
     hardest, together = np.mean(found, axis=0)
     return hardest, together
@@ -141,7 +142,7 @@ def ratio_coverage(scenario: Scenario, trials: int, rng: Rng) -> float:
     )
     truth = np.ptp(rates, axis=1).var() / np.average(rates, 1, scenario.sizes).var()
     limits = [
-        ratio_interval(Inference(scenario.draw(rng).summary, Standard()), FAIRNESS)
+        ratio_interval(Decisions(scenario.draw(rng).summary, Standard()), FAIRNESS)
         for _ in range(trials)
     ]
     return float(np.mean([low <= truth <= high for low, high in limits]))

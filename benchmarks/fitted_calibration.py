@@ -18,16 +18,16 @@ from threadpoolctl import threadpool_limits
 
 from fairboot.core.metrics import CRITERIA, RATES
 from fairboot.core.outcomes import Outcomes
+from fairboot.core.standard import Standard
 from fairboot.core.summary import Attribute
 from fairboot.data.splitting import cross_fit, hold_out
 from fairboot.models.learners import Learner, predict
 from fairboot.models.mitigations import MITIGATIONS
 from fairboot.models.task import Rows, Training
 from fairboot.seeds import generator
-from fairboot.stats import paired
-from fairboot.stats.inference import Inference
-from fairboot.stats.pooling import Pool
-from fairboot.stats.verdicts import Standard
+from fairboot.stats.contrasts import paired
+from fairboot.stats.contrasts.decisions import Decisions
+from fairboot.stats.contrasts.pooling import Pool
 from fairboot.steps.compare_models import FIRM
 
 ROWS, POPULATION, ALPHA = 1_000, 20_000, 0.05
@@ -98,12 +98,12 @@ def trial(protocol, learner, method, number):
         summary, pair = outcomes.summary, outcomes.beside(decisions[1])
     else:
         summary, pair = alone.summary(), together.summary()
-    inference, (truth, other) = Inference(summary, Standard()), np.mean(counts, axis=1)
+    decisions, (truth, other) = Decisions(summary, Standard()), np.mean(counts, axis=1)
     rates = RATES["true_positive_rate"](truth)
     intervals = [
-        inference.accuracy.limits(ALPHA).at(0),
-        inference.contrasts["true_positive_rate"].to_reference[0].at(1),
-        inference.spread_of(FAIRNESS).on_scale_of(FAIRNESS),
+        decisions.accuracy.limits(ALPHA).at(0),
+        decisions.pairs["true_positive_rate"].to_reference[0].at(1),
+        decisions.range_of(FAIRNESS).on_scale_of(FAIRNESS),
     ]
     tests = paired.compare(pair, [FAIRNESS], ALPHA)
     intervals += [[test[key] for key in ("estimate", "low", "high")] for test in tests]

@@ -16,7 +16,7 @@ from benchmarks.timing import best_of, decisions, in_turn
 from fairboot.core.metrics import CRITERIA, RATES
 from fairboot.core.outcomes import Outcomes
 from fairboot.core.summary import Attribute
-from fairboot.stats.resample import resample
+from fairboot.stats.resampling.resample import resample
 
 RESAMPLES = 800
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from fairboot.core.interval import Interval
 from fairboot.core.metrics import RATES, extremes
 from fairboot.core.outcomes import Outcomes
 from fairboot.core.summary import Attribute
-from fairboot.stats.contrasts import Contrasts
-from fairboot.stats.intervals import Interval
-from fairboot.stats.resample import resample
-from fairboot.stats.sampling import Design, SampledRate
+from fairboot.stats.contrasts.pairs import Pairs
+from fairboot.stats.estimators.rates import Design, SampledRate
+from fairboot.stats.resampling.resample import resample
 
 DESIGNS = ("independent", "weights", "clusters", "weights and clusters", "shared clusters")
 COPIED = 0.7  # the chance that a row copies its cluster's luck: a correlation of about 0.5
@@ -73,8 +73,8 @@ class Scenario:
         return self.decide(rows, self.luck(rows, rng), self.rates)
 
 
-def contrasts_of(outcomes: Outcomes, metric: str) -> Contrasts:
-    return Contrasts(SampledRate(Design(outcomes.summary), RATES[metric]), 0.05)
+def pairs_of(outcomes: Outcomes, metric: str) -> Pairs:
+    return Pairs(SampledRate(Design(outcomes.summary), RATES[metric]).by_group, 0.05)
 
 
 def _covers(interval: Interval, truth: np.ndarray) -> bool:
@@ -89,8 +89,12 @@ def coverage(
     rate, truth, found, others = RATES[scenario.metric], scenario.truth, [], np.s_[1:]
     for trial in range(trials):
         outcomes = scenario.draw(rng)
-        ours = contrasts_of(outcomes, scenario.metric)
-        alone, spread, (gaps, ratios) = ours.sampled.limits(0.05), ours.spread, ours.to_reference
+        ours = pairs_of(outcomes, scenario.metric)
+        alone, spread, (gaps, ratios) = (
+            ours.estimated.estimates.limits(0.05),
+            ours.range,
+            ours.to_reference,
+        )
         seen = truth[ours.defined] if ours.defined.any() else np.full(1, np.nan)
         record = {
             "first_rate": _covers(alone.at(0), truth[0]),

@@ -12,14 +12,17 @@ from scipy.special import ndtr
 from tabulate import tabulate
 
 from benchmarks.audit_calibration import name_of
+from fairboot.core.contrast import within
 from fairboot.core.outcomes import Outcomes
 from fairboot.core.sample import Outputs
+from fairboot.core.scopes import Subgroup
+from fairboot.core.standard import Standard
 from fairboot.core.summary import Attribute
-from fairboot.core.watch_spec import ScanSpec
+from fairboot.findings.series import period_of
 from fairboot.seeds import generator
-from fairboot.stats.over_time import over_time
-from fairboot.stats.search import scan
-from fairboot.stats.verdicts import Standard
+from fairboot.spec.watch import ScanSpec
+from fairboot.stats.watch.over_time import over_time
+from fairboot.stats.watch.search import scan
 
 MONTHS, QUIET = 36, 12
 
@@ -47,10 +50,10 @@ def scanned(rng, rows=5_000, rate=0.3, kind="rows", planted=0.0):
     ]
     rates = rate + planted * (codes[:3] == 0).all(axis=0)
     model = outputs(columns[0], noise, rates, kind, cluster, weight)
-    found = scan(model, columns, ScanSpec(over=["a"]), Standard())["subgroups"]
+    found = within(scan(model, columns, ScanSpec(over=["a"]), Standard()).contrasts, Subgroup)
     if not planted:
         return {"finds anything": bool(found)}
-    is_first = bool(found) and found[0]["subgroup"] == "a=0 & b=0 & c=0"
+    is_first = bool(found) and found[0].group.name == "a=0 & b=0 & c=0"
     return {"ranks it first of five at most": is_first and len(found) <= 5}
 
 
@@ -67,11 +70,9 @@ def monitored(rng, rows=500, rate=0.5, gap=0.0, jump=None, groups=2, kind="rows"
         Attribute("t", tuple(map(str, range(MONTHS))), month),
         "mean" if kind == "values" else "selection_rate",
     )
-    records = over_time(model, period, [metric], Standard(value_tolerance=0.1), True)
-    low, high, alarm = (
-        np.array([row[key] for row in records]).reshape(-1, MONTHS)
-        for key in ("low", "high", "alarm")
-    )
+    gaps_so_far = over_time(model, period, [metric], Standard(value_tolerance=0.1), True)
+    _, low, high = np.transpose([gap.difference for gap in gaps_so_far]).reshape(3, -1, MONTHS)
+    alarm = np.reshape([period_of(gap).since is not None for gap in gaps_so_far], (-1, MONTHS))
     truth = gaps.cumsum() / np.arange(1, MONTHS + 1)
     found = {"ever misses": ((low > truth) | (high < truth)).any()}
     if jump is not None:

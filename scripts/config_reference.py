@@ -4,7 +4,10 @@ import json
 from pathlib import Path
 
 from fairboot.config import methods, study
-from fairboot.core import column_specs, dataset_spec, reading, watch_spec
+from fairboot.spec import columns as column_specs
+from fairboot.spec import dataset as dataset_spec
+from fairboot.spec import reading
+from fairboot.spec import watch as watch_spec
 
 PAGE = Path(__file__).parents[1] / "docs" / "configuration.md"
 OPENING = """# Configuration

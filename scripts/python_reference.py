@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 import fairboot
-from fairboot.result import Result
+from fairboot.api.result import Result
 
 PAGE = Path(__file__).parents[1] / "docs" / "python.md"
 OPENING = """# Python

@@ -3,7 +3,7 @@
 from numbers import Real
 from pathlib import Path
 
-from fairboot.core.tables import TABLES
+from fairboot.report.definitions import TABLES
 
 PAGE = Path(__file__).parents[1] / "docs" / "tables.md"
 OPENING = """# Tables

@@ -4,8 +4,9 @@ from pathlib import Path
 # Snakemake puts this folder on the import path, so a checkout runs the package beside this file.
 from fairboot.config.resources import Requests
 from fairboot.config.slices import Slices
-from fairboot.core.tables import GIVEN, TABLES
+from fairboot.core.records import GIVEN
 from fairboot.pipeline.session import Session
+from fairboot.report.definitions import TABLES
 
 session = Session(workflow, config)
 design, study = session.design, session.design.study

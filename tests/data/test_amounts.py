@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 from fairboot import InputError, audit
-from fairboot.core.reading import Reading
-from fairboot.core.table_spec import TableSpec
 from fairboot.data import intake
-from fairboot.data.features import is_numeric
-from fairboot.data.numbers import numbers
+from fairboot.data.columns.features import is_numeric
+from fairboot.data.columns.numbers import numbers
 from fairboot.data.study_rows import load_file
 from fairboot.data.table import Table
+from fairboot.spec.reading import Reading
+from fairboot.spec.table import TableSpec
 from tests.support import people
 
 

@@ -3,10 +3,10 @@
 import pytest
 from xopen import xopen
 
-from fairboot.core.reading import Reading
-from fairboot.data.files import read_table
+from fairboot.data.files.pieces import read_table
 from fairboot.data.table import Request
 from fairboot.errors import InputError
+from fairboot.spec.reading import Reading
 
 START = "name,n\n" + "Ann,1\n" * 20_000  # longer than a sample
 WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
@@ -54,7 +54,7 @@ def test_a_compressed_file_is_read_whole_or_refused(tmp_path, kind, monkeypatch)
         with pytest.raises(InputError, match="damaged"):
             read(path)
     path.write_bytes(packed)
-    monkeypatch.setattr("fairboot.data.packing.MAX_FILE_BYTES", 1000)
-    monkeypatch.setattr("fairboot.data.packing._ENOUGH_TO_JUDGE", 1000)
+    monkeypatch.setattr("fairboot.data.files.packing.MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr("fairboot.data.files.packing._ENOUGH_TO_JUDGE", 1000)
     with pytest.raises(InputError, match="which is the limit"):
         read(path)

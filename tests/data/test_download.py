@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from fairboot.data.download import download
+from fairboot.data.files.download import download
 from fairboot.errors import InputError
 from tests.support import Folder, people
 
@@ -99,7 +99,7 @@ def test_a_right_checksum_is_accepted_wherever_the_address_leads(server, tmp_pat
 @pytest.mark.parametrize(("asked", "least"), [("7", 7), ("a date", 50), ("soon", 0)])
 def test_the_wait_that_a_server_asks_for_is_kept(server, tmp_path, monkeypatch, asked, least):
     waits = []
-    monkeypatch.setattr("fairboot.data.download.time.sleep", waits.append)
+    monkeypatch.setattr("fairboot.data.files.download.time.sleep", waits.append)
     asked = formatdate(time.time() + 60, usegmt=True) if asked == "a date" else asked
     server.script.append((429, "Retry-After", asked))
     download(server.url, SHA256, tmp_path / "file", pause=0)
@@ -114,7 +114,7 @@ def test_a_long_wait_is_left_to_the_user(server, tmp_path):
 
 
 def test_a_download_past_the_limit_is_stopped(server, tmp_path, monkeypatch):
-    monkeypatch.setattr("fairboot.data.download.MAX_FILE_BYTES", 100)
+    monkeypatch.setattr("fairboot.data.files.download.MAX_FILE_BYTES", 100)
     with pytest.raises(InputError, match="holds more than"):
         download(server.url, SHA256, tmp_path / "file")
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairboot.core.table_spec import TableSpec
 from fairboot.data.splitting import folds, hold_out
 from fairboot.data.study_rows import load_file
 from fairboot.errors import InputError
+from fairboot.spec.table import TableSpec
 from tests.support import people
 
 

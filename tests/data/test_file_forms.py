@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairboot.core.table_spec import TableSpec
 from fairboot.data.study_rows import load_file
 from fairboot.errors import InputError
+from fairboot.spec.table import TableSpec
 from tests.support import people
 
 CLEAN = people(120, groups=("Añejo", "NA", "None"))

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from fairboot import InputError
-from fairboot.core.dataset_spec import FixedTest
-from fairboot.core.table_spec import TableSpec
 from fairboot.data.splitting import cross_fit
 from fairboot.data.study_rows import load_file
+from fairboot.spec.dataset import FixedTest
+from fairboot.spec.table import TableSpec
 from tests.support import people
 
 TABLE = people(60).drop(columns="decision")

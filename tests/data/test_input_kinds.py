@@ -16,7 +16,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import fairboot
-from fairboot.data import collapse, intake
+from fairboot.data import intake
+from fairboot.data.engines import collapse
 from tests.data.untidy import DESIGNS, GROUPINGS, MODELS, assert_same_findings, untidy_table
 from tests.support import people
 

@@ -6,7 +6,7 @@ import duckdb
 import pytest
 
 import fairboot
-from fairboot.data import streaming
+from fairboot.data.engines import streaming
 
 ENDLESS = "select i % 2 as d, i % 3 as g from range(2000000000) t(i)"
 

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 from fairboot import InputError, audit
-from fairboot.core.dataset_spec import FixedTest
-from fairboot.core.table_spec import TableSpec
-from fairboot.data import copies
+from fairboot.data.files import copies
 from fairboot.data.study_rows import load_file
+from fairboot.spec.dataset import FixedTest
+from fairboot.spec.table import TableSpec
 
 POINTS = "g,x\nF,1000.50\nM,2.25\n"
 COMMAS = "g;x\nF;1.100\nM;2,5\n"

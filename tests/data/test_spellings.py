@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 
 from fairboot import audit, scan
-from fairboot.core.reading import Reading
-from fairboot.data.categories import categories
+from fairboot.data.columns.categories import categories
+from fairboot.data.columns.twins import note_twins
 from fairboot.data.table import Table
-from fairboot.data.twins import note_twins
+from fairboot.spec.reading import Reading
 
 
 def table_of(names):

@@ -9,9 +9,9 @@ import pytest
 
 import fairboot
 from fairboot.cli.main import main
-from fairboot.core.table_spec import TableSpec
 from fairboot.data import intake
 from fairboot.data.study_rows import load_file
+from fairboot.spec.table import TableSpec
 
 COUNTED = {"decision": "hired", "group": "sex", "count": "n"}
 PAID = {"value": "pay", "group": "sex"}

@@ -6,9 +6,9 @@ import pyreadstat
 import pytest
 
 from fairboot import InputError, audit
-from fairboot.core.dataset_spec import FixedTest
-from fairboot.core.table_spec import TableSpec
 from fairboot.data.study_rows import load_file
+from fairboot.spec.dataset import FixedTest
+from fairboot.spec.table import TableSpec
 from tests.support import people
 
 SCALE = {1: "Poor", 2: "Fair", 3: "Good"}

@@ -18,11 +18,11 @@ from examples.my_methods import ShiftedThresholds
 from fairboot import InputError, audit
 from fairboot.config.methods import LearnerSpec, MitigationSpec
 from fairboot.config.study import Study
-from fairboot.core.section import validate
 from fairboot.models.checks import abilities, check_mitigation
 from fairboot.models.encoding import RawColumns
 from fairboot.models.learners import predict
 from fairboot.models.task import Training
+from fairboot.spec.section import validate
 from tests.models.building import learner
 from tests.support import people
 

@@ -11,7 +11,7 @@ from matplotlib.text import Text
 
 from fairboot.config.design import Design
 from fairboot.config.study import Study
-from fairboot.core.tables import GIVEN
+from fairboot.core.records import GIVEN
 from fairboot.report.figures.drawing import figure_of
 from fairboot.report.figures.saving import styled
 from fairboot.report.figures.style import at_most, label

@@ -12,9 +12,8 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 
 import fairboot
 from benchmarks.opening_calibration import Design, shares
-from fairboot.report.mitigation_text import mitigation_in_brief
-from fairboot.report.naming import Naming
-from fairboot.report.results import Results
+from fairboot.report.report import Report
+from fairboot.report.words.models import mitigation_in_brief
 from tests.support import COMPAS, people
 
 SAID_REAL = re.compile(r"is real|is worse off")
@@ -227,7 +226,7 @@ def test_a_mitigation_that_helps_only_in_a_later_metric_is_said_to():
     model |= {"estimate": -0.1, "value": 0.1, "baseline_value": 0.2, "verdict": "inconclusive"}
     rows = [model | {"metric": name} for name in ("accuracy", "equal_opportunity_difference")]
     rows.append(model | {"metric": "demographic_parity_difference", "verdict": "better"})
-    said, _ = mitigation_in_brief(Results(defaultdict(list, across_comparisons=rows), Naming(), {}))
+    said, _ = mitigation_in_brief(Report([], defaultdict(list, across_comparisons=rows), {}))
     assert said == "“m” is not shown to help except with the gap in selection rate"
 
 

@@ -296,8 +296,34 @@ def test_a_study_hands_on_no_small_cell_and_no_folder(tmp_path):
     assert not shows(written(page), PAY) and not shows(written(page), SCORE)
     assert shows(study.table("groups").estimate, PAY) and "“c”" in page
     assert "withheld" in (study.results / "tables/table1.md").read_text()
+    assert "withheld" not in (study.results / "terminal/table1.md").read_text()
     manifest = (study.results / "manifest.json").read_text()
     assert str(tmp_path) not in page + manifest
     assert json.loads(manifest)["data"]["pay"]["source"] == "t.csv"
     repeated = yaml.safe_load((study.results / "resolved_config.yaml").read_text())
     assert repeated["datasets"]["pay"]["path"] == table["path"]
+
+
+def test_attributes_that_differ_by_one_person_do_not_give_that_person_away(tmp_path):
+    errors = []
+    for seed in range(6):
+        frame = staff(120, seed)
+        frame["gender"] = frame.sex
+        frame.loc[0, ["sex", "gender"]] = "F", "M"
+        levels = sheets_of(fairboot.audit(frame, value="pay", group=["sex", "gender"]), tmp_path)
+        of_women = levels["groups"].query("group == 'F'")
+        errors.append(-(of_women.n * of_women.estimate).diff().iloc[1] - frame.pay[0])
+    assert np.std(errors) > 0.25 * frame.pay.std()
+
+
+def test_a_scan_hands_on_no_exact_mean_of_nested_subgroups_and_no_persons_value(tmp_path):
+    frame = staff(2000, 0)
+    frame["pay"] -= 9000 * (frame.sex == "F") + 9000 * (frame.score < 0.2)
+    result = fairboot.scan(
+        frame, value="pay", over=["sex", "score"], cluster="person", favorable=True
+    )
+    shown, exact = sheets_of(result, tmp_path)["subgroups"], result.subgroups
+    assert len(exact) > 1 and (shown.rate != exact.rate).all()
+    assert (abs(shown.rate - exact.rate) < (exact.high - exact.low) / 30).all()
+    cuts = written(" ".join(exact.subgroup))
+    assert len(cuts) and not np.isin(cuts, frame.score).any()

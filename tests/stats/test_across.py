@@ -7,21 +7,19 @@ import pytest
 
 from benchmarks.fitted_calibration import cell
 from fairboot.core.metrics import CRITERIA
-from fairboot.core.tables import BASELINE_KEYS, MODEL_KEYS
-from fairboot.stats import paired
-from fairboot.stats.across import across_datasets
-from fairboot.stats.inference import Inference
-from fairboot.stats.pooling import Pool
-from fairboot.stats.verdicts import Standard
+from fairboot.core.records import BASELINE_KEYS, MODEL_KEYS
+from fairboot.core.standard import Standard
+from fairboot.stats.contrasts import paired
+from fairboot.stats.contrasts.across import across_datasets
+from fairboot.stats.contrasts.decisions import Decisions
+from fairboot.stats.contrasts.pooling import Pool
 from tests.support import outcomes, sample
 
 PARITY = CRITERIA["demographic_parity_difference"]
 
 
 def gap(summary):
-    return np.ravel(
-        Inference(summary, Standard()).contrasts["selection_rate"].to_reference[0].at(1)
-    )
+    return np.ravel(Decisions(summary, Standard()).pairs["selection_rate"].to_reference[0].at(1))
 
 
 @pytest.mark.parametrize(

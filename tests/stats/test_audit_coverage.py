@@ -14,6 +14,7 @@ from benchmarks import audit_calibration as study
         (study.controls, {"strata": 10, "rows": 100, "rate": 0.4, "kind": "shared clusters"}),
         (study.adjusted_values, {"strata": 10, "rows": 100, "sigma": 1, "kind": "rows"}),
         (study.values, {"sizes": (500, 500), "sigma": 1, "kind": "clusters"}),
+        (study.squared_errors, {"sizes": (500, 500), "tail": "normal", "kind": "clusters"}),
         (study.auc, {"sizes": (60, 30), "positives": 10, "area": 0.98, "kind": "rows"}),
         (study.auc, {"sizes": (500, 500), "positives": 160, "area": 0.75, "kind": "rows"}),
         (study.thresholds, {"sizes": (500, 500), "levels": 100, "kind": "rows"}),

@@ -10,11 +10,12 @@ import fairboot
 from benchmarks.error_rates import noisy_rejections, paired_rejections
 from benchmarks.hard_designs import Branches
 from benchmarks.simulation import Scenario
+from fairboot.core.interval import Interval
 from fairboot.core.metrics import CRITERIA
-from fairboot.stats import components, paired
-from fairboot.stats.frontier import unbeaten
-from fairboot.stats.intervals import Interval
-from fairboot.stats.resample import resample
+from fairboot.findings.frontier import unbeaten
+from fairboot.stats.contrasts import paired
+from fairboot.stats.resampling import components
+from fairboot.stats.resampling.resample import resample
 from tests.support import outcomes, people, sample
 
 TRIALS = 400

@@ -10,9 +10,11 @@ from statsmodels.stats.power import TTestPower
 import fairboot
 from benchmarks.error_rates import verdict_rate
 from benchmarks.hard_designs import Branches, Downsampled, HeavyUsers
-from benchmarks.simulation import COVERAGES, Scenario, contrasts_of, coverage
-from fairboot.stats.clusters import allow_for_few
-from fairboot.stats.weights import cell_weights
+from benchmarks.simulation import COVERAGES, Scenario, coverage, pairs_of
+from fairboot.core.metrics import SELECTION
+from fairboot.stats.estimators.clusters import allow_for_few
+from fairboot.stats.estimators.rates import Design, SampledRate
+from fairboot.stats.estimators.weights import cell_weights
 from tests.support import outcomes
 
 TRIALS = 300
@@ -22,7 +24,7 @@ LEAST = 0.95 - 3 * np.sqrt(0.05 * 0.95 / TRIALS)
 def true_width(scenario, rng):
     """Of the range that holds 95% of the estimates of the gap."""
     gaps = [
-        np.diff(contrasts_of(scenario.draw(rng), scenario.metric).sampled.values[:2])
+        np.diff(pairs_of(scenario.draw(rng), scenario.metric).estimated.estimates.values[:2])
         for _ in range(TRIALS)
     ]
     return np.ptp(np.quantile(gaps, [0.025, 0.975]))
@@ -72,7 +74,7 @@ def test_many_shared_clusters_give_the_cluster_robust_interval(scenario):
     fitted = sm.OLS(rows.decision * 1.0, sm.add_constant(rows.attribute.codes)).fit(
         cov_type="cluster", cov_kwds={"groups": rows.cluster}
     )
-    _, low, high = contrasts_of(rows, "selection_rate").to_reference[0].at(1)
+    _, low, high = pairs_of(rows, "selection_rate").to_reference[0].at(1)
     assert high - low == pytest.approx(np.ptp(fitted.conf_int()[1]), rel=0.03)
 
 
@@ -81,7 +83,7 @@ def test_ten_branches_give_a_rate_the_jackknifes_t_interval():
     own = rows.attribute.codes == 0
     left_out = [rows.decision[own & (rows.cluster != branch)].mean() for branch in range(10)]
     margin = stats.t.isf(0.025, 9) * np.sqrt(9 * np.var(left_out))
-    _, low, high = contrasts_of(rows, "selection_rate").sampled.limits(0.05).at(0)
+    _, low, high = pairs_of(rows, "selection_rate").estimated.estimates.limits(0.05).at(0)
     assert (high - low) / 2 == pytest.approx(margin, rel=0.03)
 
 
@@ -94,7 +96,7 @@ def test_one_cluster_is_one_observation():
     rows = outcomes(
         [0] * 400 + [1] * 400, np.ones(800), np.arange(800) % 2, cluster=np.arange(800) // 400
     )
-    assert contrasts_of(rows, "selection_rate").sampled.effective_size(0.05) == pytest.approx(
+    assert SampledRate(Design(rows.summary), SELECTION).effective_size(0.05) == pytest.approx(
         [1, 1]
     )
 

@@ -8,15 +8,16 @@ import pytest
 from scipy import optimize, stats
 
 import fairboot
-from benchmarks.simulation import Scenario, contrasts_of
+from benchmarks.simulation import Scenario, pairs_of
 from fairboot.core.metrics import CRITERIA
-from fairboot.core.standard import StandardSpec
-from fairboot.stats import intervals, paired
-from fairboot.stats.components import decompose
-from fairboot.stats.inference import Inference
-from fairboot.stats.intervals import WeightedCount
-from fairboot.stats.verdicts import Standard
-from fairboot.stats.weights import cell_weights
+from fairboot.core.standard import Standard
+from fairboot.spec.standard import StandardSpec
+from fairboot.stats.contrasts import paired
+from fairboot.stats.contrasts.decisions import Decisions
+from fairboot.stats.estimators import intervals
+from fairboot.stats.estimators.intervals import WeightedCount
+from fairboot.stats.estimators.weights import cell_weights
+from fairboot.stats.resampling.components import decompose
 from tests.support import outcomes, people
 
 
@@ -104,7 +105,7 @@ def test_shared_clusters_give_a_ratio_the_jackknifes_interval():
     )
     rates = (sums["sum"].sum() - sums["sum"]) / (sums["size"].sum() - sums["size"])
     error = np.sqrt(len(rates) * len(rates) * np.var(np.log(rates[1] / rates[0])) / len(rates))
-    _, low, high = contrasts_of(rows, "selection_rate").to_reference[1].at(1)
+    _, low, high = pairs_of(rows, "selection_rate").to_reference[1].at(1)
     assert np.log(high / low) == pytest.approx(2 * 1.96 * error, rel=0.02)
 
 
@@ -124,12 +125,12 @@ def test_a_model_is_degenerate_only_if_its_rarer_decision_is_far_rarer_than_the_
     decided, positive, degenerate
 ):
     rows = outcomes(np.arange(1000) % 2, np.arange(1000) < positive, np.arange(1000) < decided)
-    assert Inference(rows.summary, Standard()).degenerate == degenerate
+    assert Decisions(rows.summary, Standard()).degenerate == degenerate
 
 
 def test_the_counts_mark_the_protected_group_and_the_reference():
     rows = outcomes([0, 1, 2], [1, 1, 1], [1, 0, 1])
-    counts = Inference(
+    counts = Decisions(
         replace(rows, attribute=replace(rows.attribute, protected=2)).summary, Standard()
     ).counts()
     assert [(row["reference"], row["protected"]) for row in counts] == [(1, 0), (0, 0), (0, 1)]

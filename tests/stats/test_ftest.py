@@ -3,10 +3,9 @@ import pytest
 from scipy import stats
 
 from fairboot.core.metrics import CRITERIA
-from fairboot.report.sentences import Wording
-from fairboot.stats.analysis import harm, worst_off
-from fairboot.stats.ftest import at_levels, variance_ratio
-from fairboot.stats.verdicts import Standard
+from fairboot.report.documented import worded
+from fairboot.stats.resampling.ftest import at_levels, variance_ratio
+from fairboot.stats.resampling.variances import harm, worst_off
 from tests.support import sample
 
 RNG = np.random.default_rng(0)
@@ -50,10 +49,8 @@ def test_a_degenerate_case_has_no_ratio_and_a_reason(fairness, accuracy, reason)
     found = at_levels(variance_ratio(fairness, accuracy), [0.05])
     assert np.isnan([found["ratio"], found["p_value"]]).all()
     assert found["significant_0.05"] is None
-    (worded,) = Wording(Standard(), None).added_to(
-        {"ftest": [UNTESTED | variance_ratio(fairness, accuracy)]}
-    )["ftest"]
-    assert reason in worded["reason"]
+    (test,) = worded({"ftest": [UNTESTED | variance_ratio(fairness, accuracy)]})["ftest"]
+    assert reason in test["reason"]
 
 
 @pytest.mark.parametrize(("favorable", "sign"), [(True, 1), (False, -1)])

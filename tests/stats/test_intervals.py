@@ -7,15 +7,17 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks import error_rates
-from benchmarks.simulation import COVERAGES, DESIGNS, Scenario, contrasts_of, coverage
+from benchmarks.simulation import COVERAGES, DESIGNS, Scenario, coverage, pairs_of
+from fairboot.core.interval import Interval
 from fairboot.core.metrics import CRITERIA
-from fairboot.stats import intervals
-from fairboot.stats.analysis import Resampled, describe_resamples
-from fairboot.stats.critical import holm, pair_alpha
-from fairboot.stats.inference import Inference
-from fairboot.stats.ratio_interval import ratio_interval
-from fairboot.stats.resample import resample
-from fairboot.stats.verdicts import Standard, verdict
+from fairboot.core.standard import Standard
+from fairboot.core.verdicts import verdict
+from fairboot.stats.contrasts.decisions import Decisions
+from fairboot.stats.estimators import intervals
+from fairboot.stats.estimators.critical import holm, pair_alpha
+from fairboot.stats.resampling.ratio_interval import ratio_interval
+from fairboot.stats.resampling.resample import resample
+from fairboot.stats.resampling.variances import Resampled, describe_resamples
 from tests.support import outcomes, sample
 
 TRIALS = 400
@@ -80,7 +82,7 @@ def test_intervals_cover_the_truth(scenario):
     assert min(found[name] for name in COVERAGES) >= 0.95 - SLACK
     if min(scenario.sizes) >= 200:
         gaps = [
-            np.diff(contrasts_of(scenario.draw(rng), scenario.metric).sampled.values)
+            np.diff(pairs_of(scenario.draw(rng), scenario.metric).estimated.estimates.values)
             for _ in range(TRIALS)
         ]
         assert found["gap_width"] <= 1.25 * 2 * 1.96 * np.std(gaps)
@@ -92,11 +94,11 @@ def test_equalized_odds_and_the_joint_limits_cover_the_truth(sizes, gap):
     scenario, rng = Scenario(sizes, 0.3, gap, metric="accuracy"), np.random.default_rng(0)
     odds = together = width = 0
     for _ in range(TRIALS):
-        found = Inference(scenario.draw(rng).summary, Standard())
-        spread = found.spread_of(CRITERIA["equalized_odds_difference"]).difference
+        found = Decisions(scenario.draw(rng).summary, Standard())
+        spread = found.range_of(CRITERIA["equalized_odds_difference"]).difference
         width += (spread.high - spread.low) / TRIALS
         odds += spread.low <= gap <= spread.high
-        groups = [each for each in found.groups() if each["metric"] == "accuracy"]
+        groups = [each for each in found.levels() if each["metric"] == "accuracy"]
         together += all(
             each["joint_low"] <= rate <= each["joint_high"]
             for each, rate in zip(groups, scenario.rates, strict=True)
@@ -149,20 +151,17 @@ def test_every_interval_holds_its_estimate_on_any_small_sample(rows, complex_des
     group, label, decision, weight, cluster = map(np.array, zip(*rows, strict=True))
     group[:2] = 0, 1
     design = {"weight": weight, "cluster": cluster} if complex_design else {}
-    inference = Inference(outcomes(group, label, decision, **design).summary, Standard())
-    for record in inference.groups() + inference.gaps() + inference.spreads() + inference.harms():
-        for estimate, low, high in (
-            ("estimate", "low", "high"),
-            ("ratio", "ratio_low", "ratio_high"),
-        ):
-            if not np.isnan(record.get(estimate, np.nan)):
-                assert record[low] - 1e-9 <= record[estimate] <= record[high] + 1e-9
+    decisions = Decisions(outcomes(group, label, decision, **design).summary, Standard())
+    intervals = [Interval(x["estimate"], x["low"], x["high"]) for x in decisions.levels()]
+    for contrast in decisions.analysis([]).contrasts:
+        intervals += [contrast.difference, contrast.ratio]
+    for estimate, low, high in intervals:
+        assert np.isnan(estimate) or low - 1e-9 <= estimate <= high + 1e-9
 
 
 def limits(rows, **standard):
-    return np.array(
-        [[gap["low"], gap["high"]] for gap in Inference(rows.summary, Standard(**standard)).gaps()]
-    )
+    gaps = Decisions(rows.summary, Standard(**standard)).gaps()
+    return np.array([[gap.difference.low, gap.difference.high] for gap in gaps])
 
 
 def test_equal_weights_and_clusters_of_one_change_nothing():
@@ -187,7 +186,7 @@ def test_a_joint_level_widens_every_interval():
 def test_each_groups_share_of_the_variance_follows_its_count():
     rows = [
         each
-        for each in Inference(sample().summary, Standard()).groups()
+        for each in Decisions(sample().summary, Standard()).levels()
         if each["metric"] == "true_positive_rate"
     ]
     variances = np.array([each["estimate"] * (1 - each["estimate"]) / each["n"] for each in rows])
@@ -202,7 +201,7 @@ def test_the_variance_ratios_interval_covers_the_truth_at_no_gap_and_at_a_clear_
 
 def test_the_variance_ratios_interval_is_narrow_with_many_rows():
     rows = Scenario((6000, 2000), 0.3, 0.3).draw(np.random.default_rng(0))
-    low, high = ratio_interval(Inference(rows.summary, Standard()), CRITERIA["degree_of_fairness"])
+    low, high = ratio_interval(Decisions(rows.summary, Standard()), CRITERIA["degree_of_fairness"])
     truth = (0.3 * 0.7 / 6000 + 0.6 * 0.4 / 2000) / (0.375 * 0.625 / 8000)
     assert 0.93 * truth < low < truth < high < 1.07 * truth
 
@@ -210,7 +209,7 @@ def test_the_variance_ratios_interval_is_narrow_with_many_rows():
 def test_an_individual_metric_gets_the_normal_interval_of_its_resamples():
     rows = sample(3000)
     drawn = Resampled(resample(rows.summary, ("test",), 0, 4000), [])
-    tables = describe_resamples(Inference(rows.summary, Standard()), drawn, ["generalized_entropy"])
+    tables = describe_resamples(Decisions(rows.summary, Standard()), drawn, ["generalized_entropy"])
     (found,), moments = tables["fairness"], tables["summary"][-1]
     margin = 1.96 * np.sqrt(moments["variance"])
     reaches = [found["estimate"] - found["low"], found["high"] - found["estimate"]]
@@ -220,11 +219,11 @@ def test_an_individual_metric_gets_the_normal_interval_of_its_resamples():
 @pytest.mark.parametrize("groups", [2, 6, 12])
 def test_gaps_to_the_reference_pay_for_their_own_number_and_the_spread_for_all_pairs(groups):
     rows = Scenario((100_000,) * groups, 0.3, 0.2).draw(np.random.default_rng(0))
-    inference, error = Inference(rows.summary, Standard()), np.sqrt((0.21 + 0.25) / 100_000)
-    gap = next(row for row in inference.gaps() if row["metric"] == "true_positive_rate")
-    harm = next(row for row in inference.harms() if row["metric"] == "true_positive_rate")
+    decisions, error = Decisions(rows.summary, Standard()), np.sqrt((0.21 + 0.25) / 100_000)
+    gap = next(x for x in decisions.gaps() if x.metric == "true_positive_rate")
+    harm = next(x for x in decisions.harms() if x.metric == "true_positive_rate")
     sidak = stats.norm.isf((1 - 0.95 ** (1 / (groups - 1))) / 2)
     tukey = stats.studentized_range.ppf(0.95, groups, np.inf) / np.sqrt(2)
-    widths = [(row["high"] - row["low"]) / 2 / error for row in (gap, harm)]
+    widths = [(x.difference.high - x.difference.low) / 2 / error for x in (gap, harm)]
     assert widths == pytest.approx([sidak, tukey], rel=0.005)
-    assert (gap["adjusted_for"], harm["adjusted_for"]) == (groups - 1, groups * (groups - 1) // 2)
+    assert (gap.family.size, harm.family.size) == (groups - 1, groups * (groups - 1) // 2)

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from fairboot.core.metrics import RATES
-from fairboot.stats.resample import resample
-from fairboot.stats.rowwise import Rowwise
+from fairboot.stats.resampling.resample import resample
+from fairboot.stats.resampling.rowwise import Rowwise
 from tests.support import sample
 
 DRAWS = 3000

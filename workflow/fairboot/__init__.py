@@ -7,6 +7,7 @@ __all__ = [
     "Monitor",
     "Scan",
     "audit",
+    "load",
     "load_model",
     "monitor",
     "plan",
@@ -16,20 +17,22 @@ __all__ = [
 # Every job imports this file, so it loads nothing, not even `typing`, until a name is used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from fairboot.audit_result import Audit
-    from fairboot.auditing import audit
+    from fairboot.api.audit_result import Audit
+    from fairboot.api.auditing import audit
+    from fairboot.api.planning import plan
+    from fairboot.api.watching import Monitor, Scan, monitor, scan
     from fairboot.errors import InputError
     from fairboot.models.fitted import load_model
-    from fairboot.planning import plan
-    from fairboot.watching import Monitor, Scan, monitor, scan
+    from fairboot.pickles import load
 
 _HOMES = {
-    "Audit": "audit_result",
-    "audit": "auditing",
+    "Audit": "api.audit_result",
+    "audit": "api.auditing",
     "InputError": "errors",
+    "load": "pickles",
     "load_model": "models.fitted",
-    "plan": "planning",
-} | dict.fromkeys(("Monitor", "Scan", "monitor", "scan"), "watching")
+    "plan": "api.planning",
+} | dict.fromkeys(("Monitor", "Scan", "monitor", "scan"), "api.watching")
 
 
 def __getattr__(name: str) -> object:

@@ -9,6 +9,7 @@ MAX_CONFIG_DEPTH, MAX_CONFIG_VALUES = 30, 200_000  # with its aliases written ou
 MAX_GROUPS = 1_000
 MAX_STRATA = 200_000
 MAX_SUBGROUPS, MAX_COLUMN_SETS = 2_000_000, 5_000  # in one scan
+MOST_LISTED = 10  # of a scan's findings in one metric
 MAX_PERIODS = 2_000
 MAX_RESAMPLES = 1_000_000
 MAX_SPLITS = 1_000

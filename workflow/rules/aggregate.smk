@@ -45,6 +45,7 @@ rule examine_numbers:
             "examine_numbers",
             standard=slices.standard,
             score_metrics=study.score_metrics,
+            value_metrics=slices.gated_values,
             favorable=lambda wildcards: design.dataset(wildcards).is_favorable,
         ),
         rows=rules.prepare_data.output.rows,

@@ -79,6 +79,7 @@ rule write_paper_table:
             )
         ),
         tex=update(RESULTS / "tables/table{number}.tex"),
+        terminal=update(RESULTS / "terminal/table{number}.md"),
     log:
         LOGS / "write_paper_table/{number}.log",
     localrule: True
@@ -92,7 +93,8 @@ rule write_paper_table:
     shell:
         "{params.step} write_paper_table --settings {input.settings:q} --threads {threads}"
         " --in-overviews {input.overviews:q}"
-        " --out-md {output.md:q} --out-tex {output.tex:q} --log {log:q}"
+        " --out-md {output.md:q} --out-tex {output.tex:q}"
+        " --out-terminal {output.terminal:q} --log {log:q}"
 
 
 rule draw_figure:
@@ -156,6 +158,7 @@ rule write_summary:
     output:
         md=update(RESULTS / "tables/{summary}.md"),
         tex=update(RESULTS / "tables/{summary}.tex"),
+        terminal=update(RESULTS / "terminal/{summary}.md"),
         png=update(
             report(
                 RESULTS / "figures/{summary}.png",
@@ -178,7 +181,7 @@ rule write_summary:
     shell:
         "{params.step} write_summary --settings {input.settings:q} --threads {threads}"
         " --in-overviews {input.overviews:q} --in-comparisons {input.comparisons:q}"
-        " --out-md {output.md:q} --out-tex {output.tex:q}"
+        " --out-md {output.md:q} --out-tex {output.tex:q} --out-terminal {output.terminal:q}"
         " --out-png {output.png:q} --out-pdf {output.pdf:q} --log {log:q}"
 
 

@@ -10,14 +10,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from fairboot.api.result import Result
 from fairboot.cli.flags import add_flags, only
-from fairboot.core.reading import Reading
 from fairboot.errors import InputError
 from fairboot.output_files import check_replaceable
 from fairboot.pipeline.terminal import inert, inert_lines
 from fairboot.report.formats import csv_text, json_records, left_out_notes
 from fairboot.report.provenance import short_name
-from fairboot.result import Result
+from fairboot.spec.reading import Reading
 
 _SECTIONS = ("columns", "meaning", "reading", "judging", "output")
 

@@ -4,13 +4,13 @@ import argparse
 import sys
 from pathlib import Path
 
-from fairboot.audit_result import TABLES
-from fairboot.auditing import audit
+from fairboot.api.audit_result import TABLES
+from fairboot.api.auditing import audit
 from fairboot.cli.answering import add_shared, answer, check_outputs
 from fairboot.cli.flags import add_flags, flag_values, only
-from fairboot.core.audit_options import AuditOptions
-from fairboot.core.reading import Reading
 from fairboot.errors import InputError
+from fairboot.spec.audit_options import AuditOptions
+from fairboot.spec.reading import Reading
 
 _IN_JSON_IF_ANY = ("comparisons", "alternatives", "adjusted", "adjusted_extremes")
 _IN_JSON = ("groups", "gaps", "spreads", "impact", "harms")

@@ -3,33 +3,18 @@
 import argparse
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from fairboot.core.section import Flag
 from fairboot.data.table import fold
 from fairboot.errors import InputError
+from fairboot.spec.section import Flag
 
 # The first = that is not part of a comparison in a column's name, such as age>=62.
 _ASSIGNMENT = re.compile(r"(?<![<>!=])=(?!=)")
-# Abbreviations that an earlier release took, and that newer flags would make ambiguous.
-_ABBREVIATIONS = {
-    "--adverse": ["--a"],
-    "--confidence": ["--co", "--con"],
-    "--encoding": ["--e"],
-    "--group": ["--g"],
-    "--resamples": ["--res"],
-    "--tolerance": ["--to"],
-    "--versus": ["--v"],
-}
-
-
-def _add(section: Any, option: str, text: str, **how: Any) -> None:
-    section.add_argument(option, help=text, **how)
-    if option in _ABBREVIATIONS:
-        section.add_argument(*_ABBREVIATIONS[option], help=argparse.SUPPRESS, **how)
 
 
 def _flags(
@@ -48,18 +33,18 @@ def add_flags(
     """`sections` are the parser's argument groups, by the names that flags give."""
     for key, option, field, flag in _flags(schema, keys):
         text = str(field.description).replace("%", "%%")
+        section = sections[flag.section]
         if flag.form == "switch":
-            either = sections[flag.section].add_mutually_exclusive_group()
-            _add(either, option, text, dest=key, action="store_const", const=True)
+            add = partial(section.add_mutually_exclusive_group().add_argument, action="store_const")
+            add(option, help=text, dest=key, const=True)
             if flag.opposite:
-                opposite = f"--{flag.opposite}"
-                _add(either, opposite, "The opposite.", dest=key, action="store_const", const=False)
+                add(f"--{flag.opposite}", help="The opposite.", dest=key, const=False)
             continue
         if not field.is_required() and field.default not in (None, ()):
             text += f" Default: {field.default}."
         if flag.form != "value":
             text += " Repeatable."
-        _add(sections[flag.section], option, text, dest=key, metavar=flag.metavar, action="append")
+        section.add_argument(option, help=text, dest=key, metavar=flag.metavar, action="append")
 
 
 def only(option: str, values: list | None, remedy: str = "Give it once.") -> Any:

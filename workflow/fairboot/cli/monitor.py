@@ -2,12 +2,12 @@
 
 import argparse
 
+from fairboot.api.watching import MONITOR_OPTIONS, monitor
 from fairboot.cli.answering import add_shared, answer, check_outputs
 from fairboot.cli.flags import add_flags, flag_values
-from fairboot.core.audit_options import AuditOptions
-from fairboot.core.reading import Reading
-from fairboot.core.watch_spec import MonitorSpec
-from fairboot.watching import MONITOR_OPTIONS, monitor
+from fairboot.spec.audit_options import AuditOptions
+from fairboot.spec.reading import Reading
+from fairboot.spec.watch import MonitorSpec
 
 _TABLES = ("periods",)
 

@@ -5,11 +5,11 @@ import inspect
 import json
 from typing import Any
 
+from fairboot.api.planning import plan
 from fairboot.cli.flags import only
 from fairboot.errors import InputError
-from fairboot.planning import plan
 from fairboot.report.formats import csv_text, json_records
-from fairboot.report.plan_text import plan_findings, plan_text
+from fairboot.report.terminal.plan import plan_findings, plan_text
 
 _GOALS = {
     "gap": (float, "The true gap, group − reference, that the audit should settle."),
@@ -44,10 +44,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
             text += f" Default: {default}."
         section = goal if name in _GOALS else groups if name == "groups" else parser
         section.add_argument(_option(name), type=kind, action="append", help=text)
-    # An earlier release took this abbreviation, which --cluster-size would make ambiguous.
-    parser.add_argument(
-        "--c", dest="confidence", type=float, action="append", help=argparse.SUPPRESS
-    )
     groups.add_argument(
         "--group",
         metavar="NAME=SHARE",

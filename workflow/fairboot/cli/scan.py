@@ -2,12 +2,12 @@
 
 import argparse
 
+from fairboot.api.watching import SCAN_OPTIONS, scan
 from fairboot.cli.answering import add_shared, answer, check_outputs
 from fairboot.cli.flags import add_flags, flag_values
-from fairboot.core.audit_options import AuditOptions
-from fairboot.core.reading import Reading
-from fairboot.core.watch_spec import ScanSpec
-from fairboot.watching import SCAN_OPTIONS, scan
+from fairboot.spec.audit_options import AuditOptions
+from fairboot.spec.reading import Reading
+from fairboot.spec.watch import ScanSpec
 
 _TABLES = ("subgroups", "reach")
 

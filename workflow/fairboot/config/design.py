@@ -13,12 +13,12 @@ from fairboot.config.methods import LearnerSpec, MitigationSpec
 from fairboot.config.study import ModelChoice, Study
 from fairboot.config.study_file import data_file
 from fairboot.config.titles import titles_of
-from fairboot.core.column_specs import Decision
-from fairboot.core.dataset_spec import DatasetSpec
 from fairboot.core.measures import INDIVIDUAL, applicable, is_own
-from fairboot.core.tables import GIVEN, MODEL_KEYS
+from fairboot.core.records import GIVEN, MODEL_KEYS
 from fairboot.errors import InputError
 from fairboot.models.own_mitigation import asks_for_group
+from fairboot.spec.columns import Decision
+from fairboot.spec.dataset import DatasetSpec
 
 PANELS_A_PAGE = 12
 # With more figures than this the report shows only the lead metric's, so that it can be mailed.

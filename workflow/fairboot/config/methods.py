@@ -4,13 +4,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from fairboot.core.section import Section, as_list, one_of
-from fairboot.core.spelling import as_parameter
 from fairboot.errors import suggest
 from fairboot.limits import MAX_SWEPT_VALUES
 from fairboot.models.mitigations import MITIGATIONS, MOMENTS, Mitigation
 from fairboot.models.own_mitigation import OWN_MITIGATION
 from fairboot.models.presets import PRESETS, Preset
+from fairboot.spec.section import Section, as_list, one_of
+from fairboot.spec.spelling import as_parameter
 
 Parameter = Annotated[Any, BeforeValidator(as_parameter)]
 Candidates = dict[str, Annotated[list[Parameter], BeforeValidator(as_list), Field(min_length=1)]]

@@ -10,7 +10,7 @@ from math import prod
 from pathlib import Path
 
 from fairboot.config.design import Design, Wildcards, span
-from fairboot.data.sources import files_of, is_in_parts
+from fairboot.data.files.sources import files_of, is_in_parts
 from fairboot.models.presets import PRESETS
 
 MOST_MEGABYTES, MOST_MINUTES = 32_000, 4 * 60  # on a first attempt

@@ -9,7 +9,8 @@ from fairboot.config.design import Design, Wildcards
 from fairboot.config.resolved import own_code, resolved_config, seen_from
 from fairboot.config.unused import idle_keys
 from fairboot.core.measures import group_criteria
-from fairboot.data.sources import files_of
+from fairboot.core.quantities import OF_VALUES
+from fairboot.data.files.sources import files_of
 from fairboot.models.outside_code import code_digests, own_folders
 from fairboot.storage import digest
 
@@ -110,6 +111,10 @@ class Slices:
     def standard(self, wildcards: Wildcards) -> dict[str, Any]:
         """What a dataset's gaps are held to."""
         return self._design.study.standard() | self._design.dataset(wildcards).standard()
+
+    def gated_values(self, _: Wildcards) -> list[str]:
+        """The metrics of values that the gate names, which may not be among the usual ones."""
+        return [name for name in self._design.study.gate_metrics or () if name in OF_VALUES]
 
     def gated_metrics(self, _: Wildcards) -> dict[str, list[str] | None]:
         """By dataset; None for all."""

@@ -7,15 +7,15 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from fairboot.config.methods import LearnerSpec, MitigationSpec
-from fairboot.core.audit_options import Metrics
-from fairboot.core.dataset_spec import DatasetSpec
 from fairboot.core.measures import MEASURES
 from fairboot.core.metrics import ALIASES, NAMED_CRITERIA, RATES
 from fairboot.core.quantities import OF_SCORES, QUANTITIES, WATCHABLE
-from fairboot.core.section import Section, as_list, one_of, one_of_or_own
-from fairboot.core.standard import PAPER_ALPHAS, Fraction, Resamples, StandardSpec
 from fairboot.errors import suggest
 from fairboot.limits import MAX_FOLDS, MAX_SHARDS, MAX_SPLIT_RESAMPLES, MAX_SPLITS
+from fairboot.spec.audit_options import Metrics
+from fairboot.spec.dataset import DatasetSpec
+from fairboot.spec.section import Section, as_list, one_of, one_of_or_own
+from fairboot.spec.standard import PAPER_ALPHAS, Fraction, Resamples, StandardSpec
 
 
 class Bootstrap(Section):

@@ -8,12 +8,12 @@ import yaml
 
 from fairboot.config.study import Study
 from fairboot.core.measures import is_own
-from fairboot.core.section import validate
-from fairboot.core.spelling import Loader, respell
-from fairboot.data.sources import files_of
+from fairboot.data.files.sources import files_of
 from fairboot.errors import InputError
 from fairboot.models.checks import abilities, check_mitigation
 from fairboot.models.own_metrics import own_metric
+from fairboot.spec.section import validate
+from fairboot.spec.spelling import Loader, respell
 
 
 def workflow_root() -> Path:

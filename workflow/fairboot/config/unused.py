@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from fairboot.config.design import Design
 from fairboot.config.study import Study
-from fairboot.core.dataset_spec import DatasetSpec
-from fairboot.core.table_spec import TableSpec
+from fairboot.spec.dataset import DatasetSpec
+from fairboot.spec.table import TableSpec
 
 TRAINING_KEYS = ("learners", "inputs", "mitigations", "splits", "cross_fit")
 _TEST_SIZE = DatasetSpec.model_fields["test_size"].default

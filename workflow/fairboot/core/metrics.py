@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from fairboot.core.statistic import FN, FP, TN, TP
+from fairboot.core.cells import FN, FP, TN, TP
 
 Form = Literal["difference", "degree", "ratio"]
 ALL = (TN, FP, FN, TP)
@@ -128,6 +128,8 @@ RATES: dict[str, Rate] = {
         ),
     )
 }
+# The confusion cells of each kind of row that a rate can be taken among.
+DENOMINATORS = {share.of: share.among for rate in RATES.values() for share in rate.shares}
 SELECTION = RATES["selection_rate"]
 COMPLEMENTS = ("false_negative_rate", "true_negative_rate")  # each is 1 less another rate
 NON_SELECTION = Rate(
@@ -210,6 +212,14 @@ CRITERIA: dict[str, Criterion] = NAMED_CRITERIA | {
     for rate in RATES.values()
     for form in ("difference", "ratio")
 }
+
+IMPACT = "disparate_impact"
+
+
+def metrics_behind(name: str) -> tuple[str, ...]:
+    """A criterion stands for the gaps in its rates."""
+    return CRITERIA[name].rates if name in CRITERIA else (name,)
+
 
 # Short names that users may write for a metric.
 ALIASES = {

@@ -6,13 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairboot.core.statistic import (
-    CONFUSION,
-    DECISIONS,
-    PAIRED_CONFUSION,
-    PAIRED_DECISIONS,
-    Statistic,
-)
+from fairboot.core.cells import Layout, cell_of
 from fairboot.core.summary import Attribute, Summary, summarise
 
 
@@ -32,7 +26,7 @@ class Outcomes:
     @cached_property
     def summary(self) -> Summary:
         """The confusion cells of each group."""
-        return self._summarise(DECISIONS if self.label is None else CONFUSION)
+        return self._summarise(self.decision)
 
     def take(self, rows: np.ndarray) -> "Outcomes":
         arrays: dict[str, Any] = {
@@ -42,16 +36,13 @@ class Outcomes:
 
     def beside(self, baseline: np.ndarray) -> Summary:
         """Those cells, each divided by another model's decisions on the same rows."""
-        return self._summarise(
-            PAIRED_DECISIONS if self.label is None else PAIRED_CONFUSION, baseline
-        )
+        return self._summarise(self.decision, baseline)
 
-    def _summarise(self, statistic: Statistic, *others: np.ndarray) -> Summary:
-        labels = [] if self.label is None else [self.label]
+    def _summarise(self, *decisions: np.ndarray) -> Summary:
         return summarise(
-            statistic,
-            [self.decision, *others, *labels],
-            [self.attribute],
+            Layout(len(decisions), self.label is not None),
+            cell_of(self.label, *decisions),
+            self.attribute,
             weight=self.weight,
             cluster=self.cluster,
             count=self.count,

@@ -9,11 +9,27 @@ from fairboot.core.metrics import RATES, Rate
 
 @dataclass(frozen=True)
 class Quantity:
-    """`higher` says what a higher value means for a group; None if that is not known."""
+    """A metric's definition. Its estimator is in stats/estimators/quantities.py.
+
+    Attributes
+    ----------
+    higher
+        What a higher value means for a group; None if that is not known.
+    needs
+        Among "value", "score", "probability" and "label".
+    is_mean
+        Whether it is the mean of something in each row, and so can be adjusted, scanned and
+        monitored.
+    is_usual
+        Whether it is worked out without being named.
+    """
 
     name: str
     title: str
     higher: Literal["more", "better", "worse"] | None
+    needs: frozenset[str] = frozenset()
+    is_mean: bool = True
+    is_usual: bool = True
 
     def harmed(self, higher: str, lower: str, favorable: bool | None) -> str | None:
         """Which of two groups a gap harms; None if that hangs on something that was not said."""
@@ -23,26 +39,41 @@ class Quantity:
         return lower if is_good else higher
 
 
+_VALUE = frozenset({"value"})
+_ERRORS = frozenset({"value", "label"})
+_RANKING = frozenset({"score", "label"})
+_RISKS = _RANKING | {"probability"}
+
 QUANTITIES = {
     quantity.name: quantity
     for quantity in (
-        Quantity("roc_auc", "ROC AUC", "better"),
-        Quantity("brier_score", "Brier score", "worse"),
+        Quantity("roc_auc", "ROC AUC", "better", _RANKING, is_mean=False),
+        Quantity("brier_score", "Brier score", "worse", _RISKS),
         # Too high a risk wrongs a defendant, and too low a risk a patient.
-        Quantity("calibration_bias", "calibration bias", None),
-        Quantity("mean", "mean", "more"),
-        Quantity("mean_error", "mean error", "more"),
-        Quantity("mean_absolute_error", "mean absolute error", "worse"),
+        Quantity("calibration_bias", "calibration bias", None, _RISKS),
+        Quantity("mean", "mean", "more", _VALUE),
+        Quantity("mean_error", "mean error", "more", _ERRORS),
+        Quantity("mean_absolute_error", "mean absolute error", "worse", _ERRORS),
+        Quantity(
+            "root_mean_squared_error",
+            "root mean squared error",
+            "worse",
+            _ERRORS,
+            is_mean=False,
+            is_usual=False,
+        ),
     )
 }
-OF_SCORES = ("roc_auc", "brier_score", "calibration_bias")
-OF_VALUES = ("mean", "mean_error", "mean_absolute_error")
-MEANS = (*OF_VALUES, "brier_score", "calibration_bias")
+OF_SCORES = tuple(name for name, metric in QUANTITIES.items() if "score" in metric.needs)
+OF_VALUES = tuple(name for name, metric in QUANTITIES.items() if "value" in metric.needs)
+MEANS = tuple(name for name in (*OF_VALUES, *OF_SCORES) if QUANTITIES[name].is_mean)
 WATCHABLE = [*RATES, *MEANS]  # by a scan or a monitor
 
 
 def quantity(name: str) -> Quantity:
-    return Quantity(name, name.rpartition(".")[2], None) if is_own(name) else QUANTITIES[name]
+    if is_own(name):
+        return Quantity(name, name.rpartition(".")[2], None, is_mean=False)
+    return QUANTITIES[name]
 
 
 def group_metric(name: str) -> Rate | Quantity:

@@ -1,13 +1,11 @@
-"""Rows reduced to a statistic's sums by key. Every estimate and every resample reads only this."""
+"""Rows reduced to their cells by group. Every rate and every resample reads only this."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from fairboot.core.statistic import Statistic
+from fairboot.core.cells import Layout
 
 PIECE = 2**16
 # Rows of one cell whose weights are within 13% are resampled as one kind, at their mean weight.
@@ -26,6 +24,16 @@ def tally(codes: np.ndarray, size: int, amount: np.ndarray | None = None) -> np.
     for start in range(step, len(codes), step):
         counts += np.bincount(codes[start : start + step], minlength=size)
     return counts
+
+
+def people_in(
+    cell: np.ndarray, cells: int, count: np.ndarray | None, cluster: np.ndarray | None
+) -> np.ndarray:
+    """By cell. A cluster counts once, since its rows may all be one person's."""
+    if cluster is None:
+        return tally(cell, cells, count).astype(np.int64)
+    pairs = np.unique(cluster.astype(np.int64) * cells + cell)
+    return np.bincount(pairs % cells, minlength=cells)
 
 
 def unit_of(rows: int, cluster: np.ndarray | None) -> np.ndarray:
@@ -81,22 +89,18 @@ class Units:
 
 @dataclass(frozen=True)
 class Summary:
-    """A statistic's sums for each combination of the keys, with what weights and clusters need.
+    """Each group's cells, with what weights and clusters need.
 
     Attributes
     ----------
-    keys
-        Each key's `codes` give its group in every combination. One key has all its groups, in
-        order; several have only the combinations that occur.
     rows, totals, squares
-        Combinations × sums: the rows that add to a sum, what they add once weighted, and the sum
-        of the squares of that.
+        Groups × cells: the rows, the sum of their weights, and the sum of the squares of those.
     units
         The same totals, by independent unit.
     """
 
-    statistic: Statistic
-    keys: tuple[Attribute, ...]
+    layout: Layout
+    attribute: Attribute
     rows: np.ndarray
     totals: np.ndarray
     squares: np.ndarray
@@ -104,44 +108,16 @@ class Summary:
     weighted: bool
     clustered: bool
 
-    @property
-    def attribute(self) -> Attribute:
-        """The only key."""
-        (attribute,) = self.keys
-        return attribute
-
-    def by(self, *names: str) -> "Summary":
-        """The same rows by fewer keys; with none, all the rows as one group."""
-        everyone = Attribute.of_everyone(len(self.rows))
-        kept = [key for key in self.keys if key.name in names] or [everyone]
-        place, keys = _combine(kept)
-        width = len(self.statistic.sums)
-
-        def merged(sums: np.ndarray) -> np.ndarray:
-            found = np.zeros((len(keys[0].codes), width), sums.dtype)
-            np.add.at(found, place, sums)
-            return found
-
-        combination, position = np.divmod(self.units.cell, width)
+    def pooled(self) -> "Summary":
+        """All the rows as one group."""
         return replace(
             self,
-            keys=keys,
-            rows=merged(self.rows),
-            totals=merged(self.totals),
-            squares=merged(self.squares),
-            units=replace(self.units, cell=place.astype(int)[combination] * width + position),
+            attribute=Attribute.of_everyone(1),
+            rows=self.rows.sum(axis=0, keepdims=True),
+            totals=self.totals.sum(axis=0, keepdims=True),
+            squares=self.squares.sum(axis=0, keepdims=True),
+            units=replace(self.units, cell=self.units.cell.astype(int) % self.layout.size),
         )
-
-
-def _combine(keys: Sequence[Attribute]) -> tuple[np.ndarray, tuple[Attribute, ...]]:
-    """Each row's combination of the keys, and the keys of each combination."""
-    place = keys[0].codes
-    if len(keys) == 1:
-        return place, (replace(keys[0], codes=np.arange(len(keys[0].groups))),)
-    for key in keys[1:]:
-        joined = place.astype(np.int64) * len(key.groups) + key.codes
-        _, first, place = np.unique(joined, return_index=True, return_inverse=True)
-    return place, tuple(key.take(first) for key in keys)
 
 
 def _product(*factors: np.ndarray | None) -> np.ndarray | None:
@@ -154,23 +130,19 @@ def _product(*factors: np.ndarray | None) -> np.ndarray | None:
 
 
 def summarise(
-    statistic: Statistic,
-    columns: Sequence[np.ndarray],
-    keys: Sequence[Attribute],
+    layout: Layout,
+    cell: np.ndarray,
+    attribute: Attribute,
     *,
     weight: np.ndarray | None = None,
     cluster: np.ndarray | None = None,
     count: np.ndarray | None = None,
     weight_square: np.ndarray | None = None,
 ) -> Summary:
-    """Reduce rows to a summary. A row whose group is unknown under any key is left out.
+    """Reduce rows to a summary. A row whose group is unknown is left out.
 
     Parameters
     ----------
-    statistic, columns
-        What to sum, and the arguments of its `terms`.
-    keys
-        What to sum by.
     weight
         Sampling weights, which change the estimates and add no evidence.
     cluster
@@ -180,43 +152,37 @@ def summarise(
     weight_square
         Their mean squared weight, if `weight` is only their mean.
     """
-    if any(key.codes.min(initial=0) < 0 for key in keys):
-        known = np.all([key.codes != UNKNOWN for key in keys], axis=0)
-        columns, keys = [column[known] for column in columns], [key.take(known) for key in keys]
+    group = attribute.codes
+    if group.min(initial=0) < 0:
+        known = group != UNKNOWN
+        group = group[known]
+        cell = cell[known]
         weight, cluster, count, weight_square = (
             None if column is None else column[known]
             for column in (weight, cluster, count, weight_square)
         )
-    place, combinations = _combine(keys)
-    shape = len(combinations[0].codes), len(statistic.sums)
+    shape = len(attribute.groups), layout.size
     size = shape[0] * shape[1]
-    start = place.astype(np.min_scalar_type(-size - 1), copy=False) * shape[1]
-    unweighted = statistic.terms(*columns)
-    terms = [(start + position, _product(amount, weight)) for position, amount in unweighted]
-    rows = reduce(np.add, (tally(cell, size, count) for cell, _ in terms)).astype(np.int64)
-    is_count = len(terms) == 1 and unweighted[0][1] is None
-    plain = is_count and weight is None
-    totals = squares = rows
-    if not plain:
-        excess = None if weight is None or weight_square is None else weight_square / weight**2
-        totals, squares = (
-            np.sum([tally(cell, size, _product(count, *of(x))) for cell, x in terms], axis=0)
-            for of in (lambda x: [x], lambda x: [x, x, excess])
-        )
-    if plain and cluster is None:
-        filled = np.flatnonzero(rows)  # rows of one cell are all the same kind of unit
+    place = group.astype(np.min_scalar_type(-size - 1), copy=False) * layout.size + cell
+    rows = totals = squares = tally(place, size, count).astype(np.int64)
+    if weight is not None:
+        excess = None if weight_square is None else weight_square / weight**2
+        totals = tally(place, size, _product(count, weight))
+        squares = tally(place, size, _product(count, weight, weight, excess))
+    if cluster is not None:
+        units = _cluster_units(place, cluster, weight, count)
+    elif weight is not None:
+        units = _banded_units(place, weight, count)
+    else:  # rows of one cell are all the same kind of unit
+        filled = np.flatnonzero(rows)
         units = Units(rows[filled], np.arange(len(filled)), filled, np.ones(len(filled)))
-    elif cluster is None and weight is not None and is_count:
-        units = _banded_units(terms[0][0], weight, count)
-    else:
-        units = _units(terms, cluster, count)
     return Summary(
-        statistic,
-        combinations,
+        layout,
+        replace(attribute, codes=np.arange(shape[0])),
         rows.reshape(shape),
         totals.reshape(shape),
         squares.reshape(shape),
-        units=units,
+        units,
         weighted=weight is not None,
         clustered=cluster is not None,
     )
@@ -231,23 +197,10 @@ def _banded_units(cell: np.ndarray, weight: np.ndarray, count: np.ndarray | None
     return Units(sizes, np.arange(len(kinds)), kinds // bands, mean)
 
 
-def _units(
-    terms: list[tuple[np.ndarray, np.ndarray | None]],
-    cluster: np.ndarray | None,
-    count: np.ndarray | None,
+def _cluster_units(
+    cell: np.ndarray, cluster: np.ndarray, weight: np.ndarray | None, count: np.ndarray | None
 ) -> Units:
-    rows = len(terms[0][0])
-    unit = unit_of(rows, cluster)
-    sizes = np.ones(unit.max(initial=-1) + 1, int)
-    if cluster is None and count is not None:  # a row's people are units, or else in its cluster
-        sizes, count = count, None
-    amounts = [_product(amount, count) for _, amount in terms]
-    return Units(
-        sizes,
-        np.tile(unit, len(terms)),
-        np.concatenate([cell for cell, _ in terms]),
-        np.concatenate([np.ones(rows) if x is None else x for x in amounts], dtype=float),
-        None
-        if cluster is None
-        else np.tile(np.ones(rows, int) if count is None else count, len(terms)),
-    )
+    unit = unit_of(len(cell), cluster)
+    rows = np.ones(len(cell), int) if count is None else count
+    amount = rows * (1.0 if weight is None else weight)
+    return Units(np.ones(unit.max(initial=-1) + 1, int), unit, cell, amount, rows)

@@ -95,8 +95,8 @@ class Dataset:
             self.stratum,
         )
 
-    def by_attribute(self, model: str) -> list[Outputs]:
-        return [self.outputs(attribute, model) for attribute in self.attributes]
+    def other_than(self, attribute: Attribute) -> list[Attribute]:
+        return [other for other in self.attributes if other is not attribute]
 
     def undecided(self, attribute: Attribute) -> Outcomes:
         """What is known of every row, with no positive decision."""

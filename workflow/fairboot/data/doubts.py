@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from fairboot.core.summary import tally
-from fairboot.core.table_spec import TableSpec
 from fairboot.data.dataset import Dataset
 from fairboot.data.table import Table
+from fairboot.spec.table import TableSpec
 
 FEW_CLUSTERS = 20
 SAMPLE = 100_000  # rows that are enough for a warning

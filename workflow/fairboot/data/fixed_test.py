@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairboot.core.column_specs import Sensitive
 from fairboot.core.summary import Attribute
-from fairboot.core.table_spec import TableSpec
+from fairboot.data.columns.groups import NO_GROUP
 from fairboot.data.dataset import Dataset
-from fairboot.data.groups import NO_GROUP
 from fairboot.data.table import Table
+from fairboot.spec.columns import Sensitive
+from fairboot.spec.table import TableSpec
 
 # The share of one side's rows that the other holds too, beyond what repeats within a side explain.
 DOUBTFUL_OVERLAP, REFUSED_OVERLAP = 0.1, 0.6

@@ -10,17 +10,25 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from fairboot.core.table_spec import TableSpec
-from fairboot.data import files
 from fairboot.data.arrays import side_by_side
-from fairboot.data.interrupts import interruptible
+from fairboot.data.columns.totals import MOST_OTHER_COLUMNS, may_hold_totals
+from fairboot.data.engines.interrupts import interruptible
+from fairboot.data.files.pieces import (
+    is_parquet,
+    joined,
+    read_pieces,
+    reading,
+    refuse_copies,
+    refuse_unlike,
+    with_progress,
+)
+from fairboot.data.files.sources import files_of, is_in_parts, partition_values, refuse_address
+from fairboot.data.files.typed import from_arrow
 from fairboot.data.loading import named_columns
 from fairboot.data.other_columns import is_text, total_words, with_other_columns
-from fairboot.data.sources import files_of, is_in_parts, partition_values, refuse_address
 from fairboot.data.table import Request, Table, column_names, fold
-from fairboot.data.totals import MOST_OTHER_COLUMNS, may_hold_totals
-from fairboot.data.typed_files import from_arrow
 from fairboot.errors import InputError
+from fairboot.spec.table import TableSpec
 
 HELD_WHOLE = 1_000_000  # rows; below this, starting an engine takes longer than it saves
 IN_MEMORY = "the DataFrame"
@@ -46,13 +54,13 @@ def _is_pattern(name: str) -> bool:
 def _large_parquet(path: Path, request: Request, spec: TableSpec) -> Table | None:
     """None if it is not Parquet, is small, or has names that DuckDB would confuse."""
     parts, rows, first, header = files_of(path), 0, list[str](), list[str]()
-    if not all(map(files.is_parquet, parts)):
+    if not all(map(is_parquet, parts)):
         return None
     import pyarrow.parquet as pq
 
     layouts: dict[tuple, list[Path]] = {}
     for file in parts:
-        with files.reading(str(file)):
+        with reading(str(file)):
             about = pq.read_metadata(file)
         own = column_names((schema := about.schema.to_arrow_schema()).names)
         fields = dict(zip(map(fold, own), schema, strict=True))
@@ -66,7 +74,7 @@ def _large_parquet(path: Path, request: Request, spec: TableSpec) -> Table | Non
             texts = [name for name in own if _is_text(fields.get(fold(name)))]
             others = _other_names(texts, request, spec)
         rows += about.num_rows
-        files.refuse_unlike(names, first, file, parts[0])
+        refuse_unlike(names, first, file, parts[0])
         text_fields = {name: field for name, field in fields.items() if is_text(field.type)}
         layout = (
             *(fields.get(fold(name)) for name in first),
@@ -75,9 +83,9 @@ def _large_parquet(path: Path, request: Request, spec: TableSpec) -> Table | Non
         layouts.setdefault(layout, []).append(file)
     if rows <= HELD_WHOLE or not first:
         return None
-    from fairboot.data.streaming import collapse_parquet
+    from fairboot.data.engines.streaming import collapse_parquet
 
-    files.refuse_copies(parts, request)
+    refuse_copies(parts, request)
     request.note_idle("separator", "encoding", "sheet", "columns", "skip")
     like = request.table(pd.DataFrame(columns=first + others), header)
     return collapse_parquet(layouts, rows, replace(like, files=parts), spec)
@@ -90,18 +98,18 @@ def _with_words(piece: Table, words: pd.DataFrame) -> Table:
 def _from_path(path: Path, request: Request, spec: TableSpec) -> Table:
     if table := _large_parquet(path, request, spec):
         return table
-    pieces = files.with_progress(files.read_pieces(path, request), request.source)
+    pieces = with_progress(read_pieces(path, request), request.source)
     held, rows = [], 0
     for piece in pieces:
         held.append(piece)
         rows += len(piece.frame)
         if rows > HELD_WHOLE and all(dtype == "str" for dtype in piece.frame.dtypes):
-            from fairboot.data.streaming import collapse_pieces
+            from fairboot.data.engines.streaming import collapse_pieces
 
             words = total_words(held[0], path, request, spec)
             rest = (_with_words(later, words) for later in pieces)
-            return collapse_pieces(_with_words(files.joined(held), words), rest, spec)
-    return with_other_columns(files.joined(held), path, request, spec)
+            return collapse_pieces(_with_words(joined(held), words), rest, spec)
+    return with_other_columns(joined(held), path, request, spec)
 
 
 def _from_pandas(frame: pd.DataFrame, request: Request) -> Table:
@@ -131,7 +139,7 @@ def _is_from(native: Any, *packages: str) -> bool:
 def _from_other_frame(native: Any, request: Request, spec: TableSpec) -> Table:
     import narwhals.stable.v2 as nw
 
-    from fairboot.data.collapse import collapse
+    from fairboot.data.engines.collapse import collapse
 
     if _is_from(native, "duckdb", "_duckdb", "pyspark"):
         _refuse_unaddressable(list(getattr(native, "columns", [])), request)
@@ -184,7 +192,7 @@ def take_in(given: Any, spec: TableSpec, member: str | None) -> Table:
     request = Request(IN_MEMORY, named_columns(spec), spec.read, member=member)
     if isinstance(given, str | os.PathLike):
         refuse_address(source := os.fspath(given))
-        with files.reading(source):
+        with reading(source):
             return _from_path(Path(source), replace(request, source=source), spec)
     request.note_idle("separator", "encoding", "sheet", "columns", "skip")
     if isinstance(given, Mapping):

@@ -7,23 +7,28 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from fairboot.core.column_specs import Selection
 from fairboot.core.summary import Attribute
-from fairboot.core.table_spec import TableSpec
-from fairboot.data import groups
-from fairboot.data.binary import Coding, binary
-from fairboot.data.categories import Categories, categories
-from fairboot.data.conditions import conditions
-from fairboot.data.controls import strata
-from fairboot.data.cut_offs import above_cut_off
+from fairboot.data.columns import groups
+from fairboot.data.columns.binary import Coding, binary
+from fairboot.data.columns.categories import Categories, categories
+from fairboot.data.columns.conditions import conditions
+from fairboot.data.columns.controls import strata
+from fairboot.data.columns.cut_offs import above_cut_off
+from fairboot.data.columns.numbers import numbers
+from fairboot.data.columns.periods import kept_periods, periods
+from fairboot.data.columns.totals import (
+    MOST_OTHER_COLUMNS,
+    Summands,
+    may_hold_totals,
+    refuse_totals,
+)
 from fairboot.data.dataset import Dataset
 from fairboot.data.doubts import warn_of_doubts
-from fairboot.data.numbers import numbers
-from fairboot.data.periods import kept_periods, periods
 from fairboot.data.sieve import Sieve
 from fairboot.data.table import Request, Table, fold
-from fairboot.data.totals import MOST_OTHER_COLUMNS, Summands, may_hold_totals, refuse_totals
 from fairboot.limits import MAX_PEOPLE, MAX_WEIGHT
+from fairboot.spec.columns import Selection
+from fairboot.spec.table import TableSpec
 
 _FEW_SCORES = 100_000  # beyond which one more row changes nothing, and the search takes time
 

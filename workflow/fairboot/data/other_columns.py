@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from fairboot.core.table_spec import TableSpec
-from fairboot.data import files
-from fairboot.data.sources import files_of, is_in_parts, partition_values
+from fairboot.data.columns.totals import MOST_OTHER_COLUMNS, has_total_word, may_hold_totals
+from fairboot.data.files.pieces import is_parquet, read_pieces
+from fairboot.data.files.sources import files_of, is_in_parts, partition_values
 from fairboot.data.table import ROWS_A_FILE, Request, Table, fold
-from fairboot.data.totals import MOST_OTHER_COLUMNS, has_total_word, may_hold_totals
+from fairboot.spec.table import TableSpec
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -26,14 +26,14 @@ def _pieces(path: Path, table: Table, request: Request) -> Iterator[pd.DataFrame
         in_folders = partition_values(file) if is_in_parts(path) else {}
         wanted = [name for name in table.frame if fold(name) not in map(fold, in_folders)]
         optional = names
-        if files.is_parquet(file):
+        if is_parquet(file):
             import pyarrow.parquet as pq
 
             optional = [field.name for field in pq.read_schema(file) if is_text(field.type)]
         source = str(file) if is_in_parts(path) else request.source
         again = Request(source, wanted, request.reading, member=request.member)
         again = replace(again, optional=optional[:MOST_OTHER_COLUMNS])
-        for piece in files.read_pieces(file, again):
+        for piece in read_pieces(file, again):
             frame = piece.frame.loc[:, ~piece.frame.columns.duplicated()].assign(**in_folders)
             frame = frame[[name for name in frame if not request.names(name)]]
             yield frame.set_axis(frame.index + number * ROWS_A_FILE)

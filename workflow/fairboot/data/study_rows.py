@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from fairboot.core.dataset_spec import FixedTest
-from fairboot.core.table_spec import TableSpec
+from fairboot.data.columns.features import read_features, warn_of_misleading
 from fairboot.data.dataset import Dataset
-from fairboot.data.features import read_features, warn_of_misleading
-from fairboot.data.files import read_table, stacked
+from fairboot.data.files.pieces import read_table, stacked
 from fairboot.data.fixed_test import with_checked_test
 from fairboot.data.loading import named_columns, sifted
 from fairboot.data.other_columns import with_other_columns
 from fairboot.data.table import ROWS_A_FILE, Request, Table, fold
+from fairboot.spec.dataset import FixedTest
+from fairboot.spec.table import TableSpec
 
 
 def _file_names(table: Table) -> list[Path]:

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairboot.core.reading import Reading
 from fairboot.errors import InputError, suggest
+from fairboot.spec.reading import Reading
 
 ROWS_A_FILE = 2**40
 

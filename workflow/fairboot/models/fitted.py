@@ -1,7 +1,6 @@
 """A study's model as it is saved: everything that it takes to decide on new, raw rows."""
 
 import os
-import pickle
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from fairboot.core.summary import UNKNOWN
-from fairboot.core.table_spec import TableSpec
-from fairboot.data.categories import categories
-from fairboot.data.groups import divide_rows
-from fairboot.data.numbers import numbers
+from fairboot.data.columns.categories import categories
+from fairboot.data.columns.groups import divide_rows
+from fairboot.data.columns.numbers import numbers
 from fairboot.data.table import Table, column_names
 from fairboot.errors import InputError, suggest
 from fairboot.models.learners import predict
 from fairboot.models.task import Prediction, Predictor, Rows
+from fairboot.pickles import load
+from fairboot.spec.table import TableSpec
 
 
 @dataclass(frozen=True)
@@ -167,17 +167,11 @@ def load_model(path: str | os.PathLike) -> FittedModel:
     -------
     FittedModel
     """
-    try:
-        model = pickle.loads(Path(path).read_bytes())
-    except OSError as error:
+    if not Path(path).exists():
         raise InputError(
-            f"Cannot open {path}: {error.strerror}. The study's target `models` saves them."
-        ) from None
-    except Exception as error:  # unpickling can raise anything
-        raise InputError(
-            f"Cannot load {path} ({type(error).__name__}: {error}). It needs the study's own"
-            " modules on the import path, and the versions in its manifest.json."
-        ) from None
+            f"Cannot open {path}: no such file. The study's target `models` saves them."
+        )
+    model = load(path)
     if not isinstance(model, FittedModel):
         raise InputError(f"{path} is not a model that fairboot saved. Name a model.pkl.")
     return model

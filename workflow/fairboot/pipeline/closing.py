@@ -71,7 +71,7 @@ class Closing:
 
     def _tables(self) -> list[str]:
         names = [*(f"table{number + 1}" for number in range(MOST_TABLES)), "across_splits"]
-        tables = filter(None, (self._lines_of(f"tables/{name}.md") for name in names))
+        tables = filter(None, (self._lines_of(f"terminal/{name}.md") for name in names))
         lines = [line for table in tables for line in ["", *table]]
         widest = max((len(line) for line in lines if line.startswith("|")), default=0)
         fits = len(lines) <= MOST_TABLE_LINES and widest <= (terminal.columns(sys.stdout) or widest)

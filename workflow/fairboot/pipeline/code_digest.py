@@ -1,15 +1,27 @@
 """Fingerprint the part of this package that a step imports."""
 
+import hashlib
 import re
 from functools import cache
 from pathlib import Path
 
-from fairboot.storage import checksum, digest
+from fairboot.storage import digest
 
 PACKAGE = Path(__file__).resolve().parents[1]
 _IMPORT = re.compile(r"^\s*from (fairboot[\w.]*) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
 
-_checksum = cache(checksum)
+_STRINGS = rb"""(?:\s*f?(?:"[^"\n]*"|'[^'\n]*'))+"""
+_DESCRIPTION = re.compile(rb"(?i)description ?= ?(?:\(%b\s*\)|%b)" % (_STRINGS, _STRINGS))
+_WRAPPING = re.compile(rb"(?<=[(,])\s+|,?\s*(?=\))")
+
+
+@cache
+def _checksum(file: Path) -> str:
+    """No result hangs on how an option is described, or on where that makes its lines break."""
+    code = file.read_bytes()
+    if file.parent.name == "spec":
+        code = _WRAPPING.sub(b"", _DESCRIPTION.sub(b"", code))
+    return hashlib.sha256(code).hexdigest()
 
 
 def _source(module: str) -> Path:

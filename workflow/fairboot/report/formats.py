@@ -7,13 +7,11 @@ import re
 from collections.abc import Callable, Sequence
 
 from fairboot.core.metrics import RATES
-from fairboot.core.tables import Record
-from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, WITHHELD, WITHIN
+from fairboot.core.records import Record, is_missing
+from fairboot.core.verdicts import EXCEEDS, WITHHELD
 
-REACHES = {EXCEEDS: "is beyond", WITHIN: "is within", INCONCLUSIVE: "may or may not exceed"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
-_MISREAD = re.compile(r"yes|no|true|false|none|all|both|[+-]?[\d.]+", re.IGNORECASE)
 
 
 class _Blank(float):
@@ -27,10 +25,6 @@ class _Blank(float):
 
 
 BLANK: float = _Blank("nan")
-
-
-def is_missing(value: object) -> bool:
-    return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def number(value: float | None, digits: int = 2, missing: str = "undefined") -> str:
@@ -72,22 +66,18 @@ def in_own_units(record: Record, sign: bool = False) -> str:
     return with_limits(record, show)
 
 
-def gap_size(record: Record, key: str) -> str:
+def gap_size(metric: str, gap: float) -> str:
     """Without its sign: in points for a rate, and otherwise in its own units."""
-    size = abs(record[key])
-    return (
-        f"{percent(size).removesuffix('.0')} points"
-        if record["metric"] in RATES
-        else plain(float(f"{size:.3g}"))
-    )
+    if metric in RATES:
+        return f"{percent(abs(gap)).removesuffix('.0')} points"
+    return plain(float(f"{abs(gap):.3g}"))
 
 
-def level(record: Record, key: str) -> str:
-    if is_missing(record[key]):
-        return number(record[key])
-    if record["metric"] in RATES:
-        return f"{percent(record[key])}%"
-    return figures(record[key], record["estimate"])
+def level(metric: str, value: float, gap: float) -> str:
+    """A group's metric, in as many digits as a gap beside it needs."""
+    if is_missing(value):
+        return number(value)
+    return f"{percent(value)}%" if metric in RATES else figures(value, gap)
 
 
 def shown_gap(record: Record) -> str:
@@ -123,38 +113,6 @@ def rough(count: float) -> str:
 
 def p_value(value: float, missing: str = "undefined") -> str:
     return "< 0.001" if value < 0.001 else number(value, 3, missing)
-
-
-def spoken(group: str) -> str:
-    """A name that would read as part of the sentence, such as yes or 0, is set apart."""
-    return f'group "{group}"' if _MISREAD.fullmatch(group) else group
-
-
-def further_rows(record: Record, other: str, name: Callable[[str], str] = spoken) -> str:
-    """What would settle a group's contrast with the one in the column `other`; empty if unknown."""
-    if is_missing(record["more_rows"]):
-        return ""
-    unit = "rows" if is_missing(record["more_clusters"]) else "clusters"
-    needs = {record["group"]: record[f"more_{unit}"], record[other]: record[f"more_{other}_{unit}"]}
-    link = "of" if unit == "rows" else "with"
-    return " and ".join(
-        f"{rough(count)} more {unit} {link} {name(group)}"
-        for group, count in needs.items()
-        if count
-    )
-
-
-def what_would_settle(record: Record, other: str = "reference") -> str:
-    if not (needed := further_rows(record, other)):
-        return "It lies so near the limit that no feasible number of rows would settle it."
-    advice = f"If it is as observed, about {needed} would settle it."
-    if not is_missing(record["more_clusters"]):
-        advice += " More rows from the same clusters may not."
-    return advice
-
-
-def ratio_band(floor: float) -> str:
-    return f"the band from {floor:.2f} to {1 / floor:.2f}"
 
 
 def capital(text: str) -> str:
@@ -209,8 +167,8 @@ def _cell(value: object) -> object:
 
 
 def csv_text(records: list[Record], columns: Sequence[str] = ()) -> str:
-    """CSV with missing values empty. `columns` gives the header when there are no records."""
-    names = list(records[0]) if records else columns
+    """CSV with missing values empty. It has these `columns`, or else the records' own."""
+    names = columns or list(records[0] if records else ())
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(names)

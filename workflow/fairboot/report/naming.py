@@ -8,7 +8,7 @@ from itertools import product
 from fairboot.core.measures import is_own, measure
 from fairboot.core.metrics import RATES
 from fairboot.core.quantities import QUANTITIES, quantity
-from fairboot.core.tables import GIVEN, MODEL_KEYS, Record
+from fairboot.core.records import GIVEN, MODEL_KEYS, Record
 
 INPUTS = {"unaware": "without sensitive columns", "aware": "with sensitive columns"}
 _INPUTS_IN_WORDS = {"unaware": "sensitive columns left out", "aware": "sensitive columns included"}
@@ -81,10 +81,6 @@ class Naming:
         return ", ".join(parts)
 
 
-def model_key(record: Record) -> tuple[str, ...]:
-    return tuple(record[key] for key in MODEL_KEYS)
-
-
 def which_split(records: list[Record], splits: int) -> str:
     """A title's ending, where it shows trained models on one of several splits."""
     trained = any(record["inputs"] != GIVEN for record in records)
@@ -105,7 +101,3 @@ def metric_name(name: str) -> str:
 def axis_title(name: str) -> str:
     """Figures put the fair end at 1, so a metric whose ideal is 0 is shown as 1 less it."""
     return metric_title(name) if measure(name).ideal == 1 else f"1 − {metric_title(name)}"
-
-
-def where(records: list[Record], **wanted: object) -> list[Record]:
-    return [row for row in records if all(row[key] == value for key, value in wanted.items())]

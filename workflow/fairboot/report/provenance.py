@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from fairboot import __version__
-from fairboot.core.tables import Record
+from fairboot.core.records import Record
 
 CONFIG_COPY = "resolved_config.yaml"
 LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "fairlearn", "matplotlib")

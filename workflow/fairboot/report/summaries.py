@@ -2,13 +2,23 @@
 
 from dataclasses import dataclass, replace
 
-from fairboot.core.tables import BASELINE_KEYS, MODEL_KEYS, NAN, Record, Tables
+from fairboot.core.interval import Interval
+from fairboot.core.records import (
+    BASELINE_KEYS,
+    MODEL_KEYS,
+    NAN,
+    Record,
+    Tables,
+    grouped,
+    is_missing,
+    model_key,
+    where,
+)
 from fairboot.report.figures.forest import Line, forest
 from fairboot.report.figures.saving import saved
-from fairboot.report.formats import capital, counted, is_missing, percent, signed
-from fairboot.report.naming import INPUTS, Naming, metric_title, model_key, where
-from fairboot.report.paper_tables import PaperTable
-from fairboot.report.results import grouped
+from fairboot.report.formats import BLANK, capital, counted, percent, signed
+from fairboot.report.naming import INPUTS, Naming, metric_title
+from fairboot.report.tables.paper import PaperTable
 
 SHOWN = "*"
 
@@ -49,8 +59,8 @@ class Summarised:
         return PaperTable(self.title, self.notes, header, rows)
 
     def figure(self, formats: list[str]) -> dict[str, bytes]:
-        def limits(cell: Record | None) -> tuple | None:
-            return tuple(100 * cell[key] for key in ("estimate", "low", "high")) if cell else None
+        def limits(cell: Record | None) -> Interval | None:
+            return Interval(*(100 * cell[key] for key in Interval._fields)) if cell else None
 
         lines = [Line(entry.name, list(map(limits, entry.cells))) for entry in self.entries]
         panels: list[tuple[str, float | None]] = [
@@ -58,7 +68,12 @@ class Summarised:
             for heading, own, is_change in self.columns
         ]
         words = [line.name for line in lines]
-        return saved(lambda: forest(lines, panels, self.title), words, formats)
+        title = self.title
+        if any(
+            cell and cell["estimate"] is BLANK for entry in self.entries for cell in entry.cells
+        ):
+            title += ". What rests on too few people for min_cell is withheld"
+        return saved(lambda: forest(lines, panels, title), words, formats)
 
 
 def _signed_gap(comparison: Record | None) -> tuple[Record | None, Record | None]:

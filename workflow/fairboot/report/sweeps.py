@@ -1,6 +1,6 @@
 """The rows of a study's results that lie along each of its sweeps."""
 
-from fairboot.core.tables import GIVEN, MODEL_KEYS, Record
+from fairboot.core.records import GIVEN, MODEL_KEYS, Record
 
 
 def along_sweeps(across_splits: list[Record], sweeps: list[Record]) -> list[Record]:

@@ -2,25 +2,13 @@
 
 import numpy as np
 
-from fairboot.core.metrics import RATES
+from fairboot.core.cells import cell_of
+from fairboot.core.metrics import DENOMINATORS
 from fairboot.core.quantities import MEANS
+from fairboot.core.records import Record, Tables
 from fairboot.core.sample import Outputs
-from fairboot.core.summary import Attribute
-from fairboot.core.tables import Record, Tables
-from fairboot.stats.means import deviation_within_groups
-
-# The confusion cells of each kind of row that a rate can be taken among.
-DENOMINATORS = {share.of: share.among for rate in RATES.values() for share in rate.shares}
-
-
-def people_in(
-    cell: np.ndarray, cells: int, count: np.ndarray | None, cluster: np.ndarray | None
-) -> np.ndarray:
-    """By cell. A cluster counts once, since its rows may all be one person's."""
-    if cluster is None:
-        return np.bincount(cell, count, cells).astype(np.int64)
-    pairs = np.unique(cluster.astype(np.int64) * cells + cell)
-    return np.bincount(pairs % cells, minlength=cells)
+from fairboot.core.summary import Attribute, people_in, tally
+from fairboot.stats.estimators.means import deviation_within_groups
 
 
 def _sizes(outputs: Outputs, parts: Attribute | None) -> list[Record]:
@@ -32,7 +20,7 @@ def _sizes(outputs: Outputs, parts: Attribute | None) -> list[Record]:
     if parts:
         keys += (parts.codes.astype(np.int64) + 1) * len(group_names)
     present, cell = np.unique(keys, return_inverse=True)
-    confusion = outcomes.decision + (0 if outcomes.label is None else 2 * outcomes.label)
+    confusion = cell_of(outcomes.label, outcomes.decision)
     people = {}
     for kind, among in DENOMINATORS.items():
         rows = np.isin(confusion, among)
@@ -45,6 +33,17 @@ def _sizes(outputs: Outputs, parts: Attribute | None) -> list[Record]:
         names = {"group": group_names[group], "part": part_names[part]}
         records.append(names | {kind: sizes[at] for kind, sizes in people.items()})
     return records
+
+
+def differs_by_few(
+    attribute: Attribute, other: Attribute, count: np.ndarray | None, min_cell: int
+) -> bool:
+    """Whether a group is, but for a few people, the same as some of the other's together."""
+    columns = len(other.groups) + 1  # those of unknown group count as one
+    pairs = (attribute.codes.astype(np.int64) + 1) * columns + other.codes + 1
+    both = tally(pairs, (len(attribute.groups) + 1) * columns, count).reshape(-1, columns)
+    apart = np.minimum(both, both.sum(axis=0) - both).sum(axis=1)
+    return bool(((apart > 0) & (apart < min_cell)).any())
 
 
 def cell_sizes(outputs: Outputs, parts: Attribute | None, metrics: list[str]) -> Tables:

@@ -4,20 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
+from fairboot.core.analysis import Analysis, joined
 from fairboot.core.measures import group_criteria, is_own
+from fairboot.core.records import GIVEN, Record, Tables
 from fairboot.core.sample import Outputs
-from fairboot.core.tables import GIVEN, TABLES, Record, Tables
+from fairboot.core.standard import Standard
 from fairboot.data.dataset import UNSAID_FAVORABLE, Dataset
 from fairboot.models.own_metrics import UNCALIBRATED
+from fairboot.report.definitions import TABLES
+from fairboot.report.documented import every_table, with_words
 from fairboot.report.formats import csv_text
-from fairboot.report.sentences import Wording
-from fairboot.stats import components
+from fairboot.report.sentences import sentence
 from fairboot.stats.examination import Examination
-from fairboot.stats.model_analysis import ModelAnalysis
-from fairboot.stats.verdicts import Standard
+from fairboot.stats.resampling import components
+from fairboot.stats.resampling.variances import Resampled
+from fairboot.stats.splits import Splits
 from fairboot.steps.job import Job
 from fairboot.storage import write_text
-from fairboot.stored.analyses import write_tables
+from fairboot.stored.analyses import write_analysis
 from fairboot.stored.datasets import read_dataset
 from fairboot.stored.decisions import Decided
 from fairboot.stored.shards import read_resampled
@@ -65,69 +69,90 @@ def _hyperparameters(decided: Decided) -> list[Record]:
     ]
 
 
-def run(job: Job) -> None:
-    resampled_files = [job.inputs[name] for name in ("decisions", "counts", "rowwise")]
-    dataset = replace(read_dataset(job.input("rows")), favorable=job.settings["favorable"])
-    measures, attributes = job.settings["measures"], dataset.attributes
-    standard, repeated = Standard(**job.settings["standard"]), len(job.inputs["decisions"]) > 1
-    criteria = group_criteria(measures, dataset.label is not None)
-    lead = list(dict.fromkeys(rate for criterion in criteria for rate in criterion.rates))
-    how = standard, measures, lead, job.settings["score_metrics"], (), len(attributes)
-    wording = Wording(standard, dataset.favorable)
-    analyses = {
-        own.name: ModelAnalysis(
-            Examination(Outputs(dataset.undecided(own)), *how), wording.added_to
-        )
-        for own in attributes
-    }
-    with_scores = job.names["inputs"] == GIVEN or bool(job.settings["score_metrics"])
-    tables: Tables = defaultdict(list)
-    by_split = defaultdict(list)
-    for decided, resampled in read_resampled(dataset, *resampled_files):
-        outcomes, attribute = decided.outcomes, decided.outcomes.attribute.name
-        held, stratum = decided.record["held"], dataset.stratum
-        outputs = Outputs(
-            outcomes, score=decided.record["score"], stratum=stratum and stratum.take(held)
-        )
-        found = analyses[attribute].of_split(held, outputs, resampled, with_scores)
-        found["fairness"] = [
-            row | {"needs_group": job.settings["needs_group"]} for row in found["fairness"]
-        ]
-        for name, records in (found | {"hyperparameters": _hyperparameters(decided)}).items():
-            if name != "points" or decided.split == 0:
-                tables[name] += [job.names | decided.place | record for record in records]
-        if repeated:
-            coins = components.redraw_coins(
-                outcomes, decided.record["chance"], job.key("redraw", *decided.place.values())
+def _of_model(job: Job, dataset: Dataset, lead_rates: list[str]) -> dict[str, Splits]:
+    """By attribute."""
+    return {
+        attribute.name: Splits(
+            Examination(
+                Outputs(dataset.undecided(attribute)),
+                Standard(**job.settings["standard"]),
+                job.settings["measures"],
+                lead_rates,
+                job.settings["score_metrics"],
+                others=dataset.other_than(attribute),
             )
-            for metric, values in components.within_split(
-                outcomes.summary, resampled.counts, coins, criteria
-            ).items():
-                by_split[attribute, *metric].append(values)
-    _warn(job, dataset, tables, set(lead))
+        )
+        for attribute in dataset.attributes
+    }
+
+
+def _of_split(
+    job: Job, dataset: Dataset, splits: Splits, decided: Decided, resampled: Resampled
+) -> Analysis:
+    held = decided.record["held"]
+    stratum = dataset.stratum and dataset.stratum.take(held)
+    outputs = Outputs(decided.outcomes, score=decided.record["score"], stratum=stratum)
+    with_scores = job.names["inputs"] == GIVEN or bool(job.settings["score_metrics"])
+    analysis = splits.add(held, outputs, resampled, with_scores)
+    tables = analysis.tables | {"hyperparameters": _hyperparameters(decided)}
+    needs_group = {"needs_group": job.settings["needs_group"]}
+    tables["fairness"] = [row | needs_group for row in tables["fairness"]]
+    if decided.split:
+        del tables["points"]
+    return replace(analysis, tables=tables).about(
+        job.subject(decided.outcomes.attribute.name), decided.split
+    )
+
+
+def _components(job: Job, within_splits: dict[tuple, list], held_out_share: float) -> Analysis:
+    confidence = job.settings["standard"]["confidence"]
+    records = [
+        job.names
+        | {"split": None, "attribute": attribute, "metric": metric, "group": group}
+        | components.decompose(np.array(values), held_out_share, confidence)
+        for (attribute, metric, group), values in within_splits.items()
+    ]
+    return Analysis(tables={"components": records})
+
+
+def _write(job: Job, analysis: Analysis) -> None:
+    # Figures and the report show the first split, and need not load the others.
+    overview = Analysis(
+        [contrast for contrast in analysis.contrasts if not contrast.split],
+        {name: [x for x in rows if not x["split"]] for name, rows in analysis.tables.items()},
+        analysis.public,
+    )
+    write_analysis(job.outputs["overview"], overview)
+    by_split = [contrast for contrast in analysis.contrasts if contrast.split is not None]
+    tables = every_table(replace(analysis, contrasts=by_split))
+    documented = {name: rows for name, rows in tables.items() if name in TABLES}
+    write_analysis(job.outputs["analysis"], Analysis(tables=documented))
+    write_text(job.outputs["summary"], csv_text(tables["summary"]))
+
+
+def run(job: Job) -> None:
+    dataset = replace(read_dataset(job.input("rows")), favorable=job.settings["favorable"])
+    criteria = group_criteria(job.settings["measures"], dataset.label is not None)
+    lead_rates = list(dict.fromkeys(rate for criterion in criteria for rate in criterion.rates))
+    by_attribute = _of_model(job, dataset, lead_rates)
+    parts = []
+    within_splits = defaultdict(list)
+    files = [job.inputs[name] for name in ("decisions", "counts", "rowwise")]
+    for decided, resampled in read_resampled(dataset, *files):
+        outcomes = decided.outcomes
+        attribute = outcomes.attribute.name
+        parts.append(_of_split(job, dataset, by_attribute[attribute], decided, resampled))
+        if len(job.inputs["decisions"]) > 1:
+            key = job.key("redraw", *decided.place.values())
+            coins = components.redraw_coins(outcomes, decided.record["chance"], key)
+            variances = components.within_split(outcomes.summary, resampled.counts, coins, criteria)
+            for metric, values in variances.items():
+                within_splits[attribute, *metric].append(values)
     # Splits that all test the same rows differ in no test sampling.
     held_out_share = len(outcomes.decision) / len(dataset) if dataset.test is None else 1
-    tables["components"] = TABLES["components"].conform(
-        [
-            job.names
-            | {"split": None, "attribute": attribute, "metric": metric, "group": group}
-            | components.decompose(np.array(values), held_out_share, standard.confidence)
-            for (attribute, metric, group), values in by_split.items()
-        ]
-    )
-    tables["across_splits"] = TABLES["across_splits"].conform(
-        [
-            job.names | {"attribute": attribute} | record
-            for attribute, analysis in analyses.items()
-            for record in analysis.across_splits()
-        ]
-    )
-    # Figures and the report show the first split, and need not load the others.
-    write_tables(
-        job.outputs["overview"],
-        {name: [row for row in rows if not row.get("split")] for name, rows in tables.items()},
-    )
-    write_tables(
-        job.outputs["analysis"], {name: rows for name, rows in tables.items() if name != "points"}
-    )
-    write_text(job.outputs["summary"], csv_text(tables["summary"]))
+    parts.append(_components(job, within_splits, held_out_share))
+    for attribute, splits in by_attribute.items():
+        parts.append(splits.across(sentence).about(job.subject(attribute), split=None))
+    analysis = with_words(joined(parts))
+    _warn(job, dataset, analysis.tables, set(lead_rates))
+    _write(job, analysis)

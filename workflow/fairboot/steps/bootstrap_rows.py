@@ -1,7 +1,7 @@
 from fairboot.limits import check_own_metric
 from fairboot.models.own_metrics import own_metric
-from fairboot.stats.rowwise import Rowwise, consistency
-from fairboot.stats.scores import are_probabilities
+from fairboot.stats.estimators.scores import are_probabilities
+from fairboot.stats.resampling.rowwise import Rowwise, consistency
 from fairboot.steps.job import Job
 from fairboot.steps.own_code import own_code
 from fairboot.stored import parquet

@@ -1,10 +1,10 @@
 import numpy as np
 import pyarrow as pa
 
-from fairboot.core.statistic import CELLS
+from fairboot.core.cells import CELLS
 from fairboot.core.summary import Units
 from fairboot.limits import check_resampling
-from fairboot.stats.resample import resample_units
+from fairboot.stats.resampling.resample import resample_units
 from fairboot.steps.job import Job
 from fairboot.stored import parquet
 

@@ -1,16 +1,17 @@
 from itertools import groupby
 
+from fairboot.core.analysis import Analysis
 from fairboot.core.measures import group_criteria
+from fairboot.core.records import BASELINE_KEYS, MODEL_KEYS, Record
+from fairboot.core.standard import Standard
 from fairboot.core.summary import Summary
-from fairboot.core.tables import BASELINE_KEYS, MODEL_KEYS, Record
-from fairboot.report.alternatives import Side, alternatives
+from fairboot.report.documented import worded
 from fairboot.report.naming import Naming
-from fairboot.report.sentences import worded_comparisons
-from fairboot.stats import paired
-from fairboot.stats.pooling import Pool
-from fairboot.stats.verdicts import Standard
+from fairboot.report.words.models import Named, alternatives
+from fairboot.stats.contrasts import paired
+from fairboot.stats.contrasts.pooling import Pool
 from fairboot.steps.job import Job
-from fairboot.stored.analyses import write_tables
+from fairboot.stored.analyses import write_analysis
 from fairboot.stored.datasets import read_dataset
 from fairboot.stored.decisions import read_decisions
 
@@ -38,7 +39,7 @@ def run(job: Job) -> None:
             )
             for (attribute, model, baseline), summary in summaries.items()
         ]
-        return worded_comparisons(paired.compare_all(named, criteria, standard))
+        return paired.compare_all(named, criteria, standard)
 
     pools = {
         (attribute.name, *pair): Pool(dataset.undecided(attribute), models=2)
@@ -67,7 +68,7 @@ def run(job: Job) -> None:
         for own, need in zip(models, job.settings["comparisons"]["needs_group"], strict=True)
     }
 
-    def sides(row: Record) -> tuple[Side, Side]:
+    def sides(row: Record) -> tuple[Named, Named]:
         model, baseline = (
             tuple(row[key] for key in keys) for keys in (MODEL_KEYS[1:], BASELINE_KEYS)
         )
@@ -83,6 +84,8 @@ def run(job: Job) -> None:
         )
         if row["metric"] == "accuracy" and is_marginal:
             job.warn(MARGINAL.format(naming.model(row), naming.baseline(row), row["p_adjusted"]))
-    tables = {"comparisons": records, "across_comparisons": across}
-    tables["alternatives"] = alternatives(across, job.settings["accuracy_margin"], sides)
-    write_tables(job.outputs["comparisons"], tables)
+    tables = worded({"comparisons": records, "across_comparisons": across})
+    tables["alternatives"] = alternatives(
+        tables["across_comparisons"], job.settings["accuracy_margin"], sides
+    )
+    write_analysis(job.outputs["comparisons"], Analysis(tables=tables))

@@ -4,12 +4,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from fairboot.core.table_spec import TableSpec
-from fairboot.data.files import read_part
+from fairboot.data.columns.value_labels import labels_of
+from fairboot.data.files.pieces import read_part
 from fairboot.data.loading import named_columns
 from fairboot.data.other_columns import total_words
 from fairboot.data.table import Request
-from fairboot.data.value_labels import labels_of
+from fairboot.spec.table import TableSpec
 from fairboot.steps.job import Job
 from fairboot.storage import checksum
 from fairboot.stored.parquet import write_table

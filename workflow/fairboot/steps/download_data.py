@@ -1,4 +1,4 @@
-from fairboot.data.download import download
+from fairboot.data.files.download import download
 from fairboot.steps.job import Job
 from fairboot.storage import atomically
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from fairboot.core.spelling import as_parameter
 from fairboot.core.summary import Attribute
 from fairboot.data.dataset import Dataset
 from fairboot.models.encoding import Encoder, RawColumns, inputs_of, swapped_rows
 from fairboot.models.learners import Learner
 from fairboot.models.own_mitigation import mitigation_named
 from fairboot.models.task import Predictor, Training, training_rows
+from fairboot.spec.spelling import as_parameter
 from fairboot.steps.job import Job
 from fairboot.stored.datasets import Fold, read_splits
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from warnings import catch_warnings, simplefilter
 
+from fairboot.core.records import Subject
 from fairboot.errors import InputError
 
 
@@ -24,6 +25,10 @@ class Job:
     @property
     def place(self) -> str:
         return " / ".join(self.names.values())
+
+    def subject(self, attribute: str) -> Subject:
+        """Its model, as examined by this attribute."""
+        return Subject(**self.names, attribute=attribute)
 
     @property
     def splits(self) -> range:

@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from fairboot.core.table_spec import TableSpec
-from fairboot.data.files import refuse_copies, refuse_unlike, stacked
+from fairboot.data.columns.value_labels import labelled
+from fairboot.data.files.pieces import refuse_copies, refuse_unlike, stacked
 from fairboot.data.loading import load, named_columns
 from fairboot.data.table import ROWS_A_FILE, Notation, Request, Table, fold
-from fairboot.data.value_labels import labelled
+from fairboot.spec.table import TableSpec
 from fairboot.steps.job import Job
 from fairboot.storage import digest
 from fairboot.stored.datasets import write_dataset

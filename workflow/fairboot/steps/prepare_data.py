@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from fairboot.core.dataset_spec import FixedTest
-from fairboot.core.table_spec import TableSpec
-from fairboot.data.sources import fingerprint
+from fairboot.data.files.sources import fingerprint
 from fairboot.data.study_rows import load_file
 from fairboot.errors import InputError
+from fairboot.spec.dataset import FixedTest
+from fairboot.spec.table import TableSpec
 from fairboot.steps.job import Job
 from fairboot.stored.datasets import write_dataset
 

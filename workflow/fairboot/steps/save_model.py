@@ -3,13 +3,13 @@ import pickle
 import numpy as np
 
 from fairboot.core.summary import Attribute
-from fairboot.core.table_spec import TableSpec
 from fairboot.data.dataset import Dataset
 from fairboot.errors import InputError
 from fairboot.models.fitted import FittedModel, Stages
 from fairboot.models.learners import predict
 from fairboot.models.own_mitigation import mitigation_named
 from fairboot.seeds import generator
+from fairboot.spec.table import TableSpec
 from fairboot.steps.fitting import Fit, fit_mitigation
 from fairboot.steps.job import Job
 from fairboot.steps.own_code import own_code

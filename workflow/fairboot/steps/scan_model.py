@@ -1,12 +1,13 @@
 from dataclasses import replace
 
+from fairboot.core.analysis import joined
 from fairboot.core.sample import Outputs
-from fairboot.core.watch_spec import ScanSpec
-from fairboot.report.scan_text import worded_scan
-from fairboot.stats.search import public_scan, scan
-from fairboot.stats.verdicts import Standard
+from fairboot.core.standard import Standard
+from fairboot.report.documented import with_words
+from fairboot.spec.watch import ScanSpec
+from fairboot.stats.watch.search import public_scan, scan
 from fairboot.steps.job import Job
-from fairboot.stored.analyses import write_tables
+from fairboot.stored.analyses import write_analysis
 from fairboot.stored.datasets import read_dataset
 from fairboot.stored.decisions import read_decisions
 
@@ -20,15 +21,7 @@ def run(job: Job) -> None:
         conditions = [column.take(decided.record["held"]) for column in conditions]
     else:
         outputs = dataset.outputs(attribute, job.names["learner"])
-    spec, standard = (
-        ScanSpec.model_validate(job.settings["scan"]),
-        Standard(**job.settings["standard"]),
-    )
-    place = job.names | {"split": 0, "attribute": attribute.name}
-    tables = worded_scan(
-        scan(outputs, conditions, spec, standard) | public_scan(outputs, conditions, spec, standard)
-    )
-    write_tables(
-        job.outputs["analysis"],
-        {name: [place | row for row in rows] for name, rows in tables.items()},
-    )
+    spec = ScanSpec.model_validate(job.settings["scan"])
+    standard = Standard(**job.settings["standard"])
+    analysis = joined(search(outputs, conditions, spec, standard) for search in (scan, public_scan))
+    write_analysis(job.outputs["analysis"], with_words(analysis.about(job.subject(attribute.name))))

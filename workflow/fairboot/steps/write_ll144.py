@@ -1,14 +1,14 @@
 from dataclasses import replace
 
-from fairboot.report.naming import Naming
+from fairboot.core.standard import Standard
+from fairboot.findings.evidence import unknown_shares
 from fairboot.report.pages.ll144 import ll144_page
 from fairboot.report.provenance import data_record
-from fairboot.report.results import SCORING_RATE, Results, unknown_shares
+from fairboot.report.report import SCORING_RATE, Report
 from fairboot.report.withholding.public import public_note
-from fairboot.stats.verdicts import Standard
 from fairboot.steps.job import Job
 from fairboot.storage import write_text
-from fairboot.stored.analyses import read_tables
+from fairboot.stored.analyses import read_analysis
 from fairboot.stored.parquet import read_about
 
 
@@ -21,14 +21,10 @@ def run(job: Job) -> None:
         for _, text, kind in job.warnings
         if kind != "dropped"
     ]
-    config, standard = (
-        settings["standard"] | {"favorable": settings["favorable"]},
-        Standard(**settings["standard"]),
-    )
-    results = Results(
-        read_tables(job.inputs["overview"]), Naming(), config, unknown=unknown_shares([data])
-    )
+    config = settings["standard"] | {"favorable": settings["favorable"]}
+    analysis = read_analysis(job.inputs["overview"])
+    report = Report(analysis.contrasts, analysis.tables, config, unknown=unknown_shares([data]))
     if settings["at_median"]:
-        results = replace(results, selection_title=SCORING_RATE)
-    page = ll144_page(job.names["learner"], results, standard, data, notes)
+        report = replace(report, selection_title=SCORING_RATE)
+    page = ll144_page(job.names["learner"], report, Standard(**settings["standard"]), data, notes)
     write_text(job.outputs["page"], page)

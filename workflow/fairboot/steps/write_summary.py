@@ -1,28 +1,33 @@
+from typing import Any
+
+from fairboot.core.records import Tables
 from fairboot.report import summaries
-from fairboot.report.markup import latex, markdown
 from fairboot.report.naming import Naming
-from fairboot.report.withholding.blanking import withheld_tables
-from fairboot.stats.across import across_datasets
+from fairboot.report.tables.markup import latex, markdown
+from fairboot.report.withholding.tables import withheld_tables
+from fairboot.stats.contrasts.across import across_datasets
 from fairboot.steps.job import Job
 from fairboot.storage import write_bytes, write_text
 from fairboot.stored.analyses import read_tables
 
 
-def run(job: Job) -> None:
-    settings = job.settings
-    tables = read_tables(job.inputs["overviews"] + job.inputs["comparisons"])
-    tables = withheld_tables(tables, settings["min_cell"])
+def _summarised(settings: dict[str, Any], tables: Tables) -> summaries.Summarised:
     naming, leads = Naming(settings["titles"]), settings["leads"]
     protocol = "on " + " or ".join(dict.fromkeys(settings["protocols"].values()))
     if settings["split_count"] > 1:
         protocol += f", repeated {settings['split_count']:,} times"
     protocol += f", with {100 * settings['confidence']:g}% intervals"
     if settings["summary"] == "across_splits":
-        summary = summaries.across_splits(tables, leads, naming, protocol)
-    else:
-        means = across_datasets(tables["across_comparisons"], settings["origins"])
-        metric = next(row["metric"] for row in means if row["metric"] != "accuracy")
-        summary = summaries.across_datasets(tables, means, metric, naming, protocol)
+        return summaries.across_splits(tables, leads, naming, protocol)
+    means = across_datasets(tables["across_comparisons"], settings["origins"])
+    metric = next(row["metric"] for row in means if row["metric"] != "accuracy")
+    return summaries.across_datasets(tables, means, metric, naming, protocol)
+
+
+def run(job: Job) -> None:
+    tables = read_tables(job.inputs["overviews"] + job.inputs["comparisons"])
+    write_text(job.outputs["terminal"], markdown(_summarised(job.settings, tables).table()))
+    summary = _summarised(job.settings, withheld_tables(tables, job.settings["min_cell"]))
     write_text(job.outputs["md"], markdown(summary.table()))
     write_text(job.outputs["tex"], latex(summary.table()))
     for form, content in summary.figure(["png", "pdf"]).items():

@@ -1,24 +1,25 @@
-from fairboot.core.tables import TABLES, published
+from fairboot.findings.frontier import mark_unbeaten
+from fairboot.report.definitions import TABLES
+from fairboot.report.documented import every_table, rates_first
 from fairboot.report.formats import csv_text
 from fairboot.report.sweeps import along_sweeps
-from fairboot.stats.across import across_datasets
-from fairboot.stats.frontier import mark_unbeaten
+from fairboot.stats.contrasts.across import across_datasets
 from fairboot.steps.job import Job
 from fairboot.storage import write_text
-from fairboot.stored.analyses import read_tables
+from fairboot.stored.analyses import read_analysis, read_tables
 
 
 def run(job: Job) -> None:
-    tables = read_tables(job.inputs["analyses"] + job.inputs["further"] + job.inputs["comparisons"])
+    tables = read_tables(job.inputs["analyses"] + job.inputs["comparisons"])
+    for name, rows in every_table(read_analysis(job.inputs["further"])).items():
+        tables[name] += rows
     for place, text in job.settings["idle_keys"]:
         job.warn(text, place)
     mark_unbeaten(tables["fairness"])
     tables["warnings"] = [{"where": place, "warning": text} for place, text, _ in job.warnings]
-    tables["across_datasets"] = TABLES["across_datasets"].conform(
-        across_datasets(tables["across_comparisons"], job.settings["origins"])
-    )
-    columns = {name: [*table.leading, *table.types] for name, table in TABLES.items()}
-    swept = along_sweeps(tables["across_splits"], job.settings["sweeps"])
-    tables["sweeps"] = [{name: row[name] for name in columns["sweeps"]} for row in swept]
+    origins = job.settings["origins"]
+    tables["across_datasets"] = across_datasets(tables["across_comparisons"], origins)
+    tables["sweeps"] = along_sweeps(tables["across_splits"], job.settings["sweeps"])
     for name, path in job.outputs.items():
-        write_text(path, csv_text(published(tables, name), columns[name]))
+        columns = [*TABLES[name].leading, *TABLES[name].types]
+        write_text(path, csv_text(rates_first(name, tables[name]), columns))

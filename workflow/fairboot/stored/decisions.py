@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fairboot.core.outcomes import Outcomes
+from fairboot.core.records import Record
 from fairboot.core.summary import Attribute
-from fairboot.core.tables import Record
 from fairboot.data.dataset import Dataset
 from fairboot.models.task import Prediction
 from fairboot.seeds import Key, generator
-from fairboot.stats.resample import distinct_units
+from fairboot.stats.resampling.resample import distinct_units
 from fairboot.stored import parquet
 from fairboot.stored.datasets import Fold
 

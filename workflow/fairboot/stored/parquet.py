@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fairboot.core.tables import Record
+from fairboot.core.records import Record
 from fairboot.storage import FORMAT, atomically
 
 

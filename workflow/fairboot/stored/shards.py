@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from fairboot.core.statistic import CELLS
+from fairboot.core.cells import CELLS
 from fairboot.data.dataset import Dataset
-from fairboot.stats.analysis import Resampled
+from fairboot.stats.resampling.variances import Resampled
 from fairboot.stored import parquet
 from fairboot.stored.decisions import Decided, read_decisions
 

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from fairboot.core.tables import Record
+from fairboot.core.records import Record, grouped, where
 from fairboot.report.figures.style import BLUE, GAP_IN_POINTS, GREY, at_most, label
-from fairboot.report.naming import metric_title, where
-from fairboot.report.results import grouped
+from fairboot.report.naming import metric_title
 
 MOST_GROUPS = 12
 RATIO_REACH = 2.0  # the axis shows this factor beyond most of the ratios

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
+from fairboot.core.interval import Interval
 from fairboot.report.figures.point_labels import name_points
 from fairboot.report.figures.style import BLUE, ORANGE, at_most, fullest_legend, label
-from fairboot.stats.intervals import Interval
 
 MOST_CURVES = 24
 

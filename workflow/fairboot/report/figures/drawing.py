@@ -5,18 +5,17 @@ from collections import Counter
 import numpy as np
 from matplotlib.figure import Figure
 
+from fairboot.core.interval import Interval
 from fairboot.core.measures import measure
-from fairboot.core.tables import GIVEN, MODEL_KEYS, Record, Tables
+from fairboot.core.records import GIVEN, MODEL_KEYS, Record, Tables, grouped, is_missing, where
+from fairboot.findings.frontier import higher_is_better, unbeaten
 from fairboot.report.figures import panels
 from fairboot.report.figures.curves import Curve, trade_off_curves
 from fairboot.report.figures.saving import saved
 from fairboot.report.figures.style import label
 from fairboot.report.figures.trade_off import Point, frontier
-from fairboot.report.formats import BLANK, is_missing, number
-from fairboot.report.naming import INPUTS, Naming, axis_title, where, which_split
-from fairboot.report.results import grouped
-from fairboot.stats.frontier import higher_is_better, unbeaten
-from fairboot.stats.intervals import Interval
+from fairboot.report.formats import BLANK, number
+from fairboot.report.naming import INPUTS, Naming, axis_title, which_split
 
 
 def _ftest_note(tests: list[Record], points: Record) -> str:

@@ -6,18 +6,18 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from fairboot.core.interval import Interval
 from fairboot.report.figures.style import BLUE, GREY, at_most, label
 
 MOST_LINES = 150
 INCHES_A_LINE = 0.21
-Limits = tuple[float, float, float]
 
 
 class Line(NamedTuple):
     """With no values, it is a heading. A value is an estimate and its limits, or None."""
 
     name: str
-    values: list[Limits | None]
+    values: list[Interval | None]
 
 
 def forest(lines: list[Line], panels: list[tuple[str, float | None]], title: str) -> Figure:

@@ -7,11 +7,12 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
-from fairboot.report.figures.forest import Limits
+from fairboot.core.interval import Interval
+from fairboot.core.records import is_missing
 from fairboot.report.figures.outlook import Outlook
 from fairboot.report.figures.saving import styled
 from fairboot.report.figures.style import BLUE, GREY, ORANGE, families, label
-from fairboot.report.formats import figures, is_missing, percent
+from fairboot.report.formats import figures, percent
 
 WIDTH, INCHES_A_LINE, MARGINS = 5.2, 0.27, 0.85
 
@@ -20,7 +21,7 @@ class Mark(NamedTuple):
     """`rest` is everyone else's value, where that is what it is compared with."""
 
     name: str
-    value: Limits
+    value: Interval
     is_named: bool = False
     rest: float | None = None
 
@@ -94,7 +95,7 @@ class Course(NamedTuple):
     axis: str
     scale: int
     periods: list[str]
-    series: dict[str, list[Limits]]
+    series: dict[str, list[Interval]]
     since: str | None
 
     @property

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from fairboot.core.interval import Interval
 from fairboot.report.figures.style import (
     BLUE,
     GREEN,
@@ -22,7 +23,6 @@ from fairboot.report.figures.style import (
     label,
 )
 from fairboot.report.naming import INPUTS
-from fairboot.stats.intervals import Interval
 
 WIDTH, MOST_PANELS, SIZE = 6.0, 12, 11
 FAINT = "#c4c4c4"

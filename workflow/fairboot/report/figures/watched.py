@@ -6,7 +6,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator
 
 from fairboot.core.metrics import RATES
-from fairboot.core.tables import Record
+from fairboot.core.records import Record, where
 from fairboot.report.figures.point_labels import name_in_margin
 from fairboot.report.figures.style import (
     BLUE,
@@ -17,7 +17,7 @@ from fairboot.report.figures.style import (
     fullest_legend,
     label,
 )
-from fairboot.report.naming import metric_title, where
+from fairboot.report.naming import metric_title
 
 MOST_PANELS = 6
 

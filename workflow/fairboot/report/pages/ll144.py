@@ -2,28 +2,25 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from functools import partial
 
-from fairboot.core.tables import Record
-from fairboot.data.controls import is_about_controls
-from fairboot.report.focus import IMPACT
-from fairboot.report.formats import number, percent, with_limits
-from fairboot.report.opening.answer import answer
-from fairboot.report.pages.columns import field
-from fairboot.report.pages.grids import Column, Grid, grid
+from fairboot.core.contrast import Against
+from fairboot.core.metrics import IMPACT
+from fairboot.core.records import Record, grouped
+from fairboot.core.standard import Standard
+from fairboot.core.verdicts import EXCEEDS, INCONCLUSIVE, WITHIN
+from fairboot.data.columns.controls import is_about_controls
+from fairboot.report.formats import percent
 from fairboot.report.pages.rendering import rendered
 from fairboot.report.provenance import short_name, versions
-from fairboot.report.results import SCORING_RATE, Results, grouped
-from fairboot.stats.verdicts import EXCEEDS, INCONCLUSIVE, WITHIN, Standard
+from fairboot.report.report import SCORING_RATE, Report
+from fairboot.report.tables.gaps import impact_ratio, is_weighted
+from fairboot.report.tables.grids import Column, Grid, field
+from fairboot.report.words.answer import answer
 
 _SHOWN = {EXCEEDS: "shown to be below", WITHIN: "shown to be above", INCONCLUSIVE: "cannot tell"}
 
 
-def _ratio(row: Record) -> str:
-    return "excluded" if row["excluded"] else with_limits(row, partial(number, digits=3), "ratio")
-
-
-def _grid(place: int, rows: list[Record], rate: str, standard: Standard) -> Grid | None:
+def _grid(place: int, rows: list[Record], rate: str, standard: Standard) -> Grid:
     columns = [
         field("Category", "group", kind="text"),
         field("Applicants", "rows", "{:,}".format),
@@ -31,38 +28,43 @@ def _grid(place: int, rows: list[Record], rate: str, standard: Standard) -> Grid
             "Above the median" if rate == SCORING_RATE else "Selected", "selected", "{:,}".format
         ),
         field(f"{rate.capitalize()}, %", "rate", percent),
-        Column("Impact ratio", _ratio, "ratio"),
+        Column("Impact ratio", impact_ratio, "ratio"),
         field(
             f"Against {standard.ratio_tolerance:g}", "verdict", lambda x: _SHOWN.get(x, ""), "text"
         ),
     ]
     caption = f"The highest {rate} is that of {rows[0]['highest']}."
-    if any(abs(row["rate"] * row["rows"] - row["selected"]) > 0.01 for row in rows):
+    if is_weighted(rows):
         caption += " Rates and ratios are weighted; counts are not."
     if any(row["excluded"] for row in rows):
         caption += (
             f" Categories of under {100 * (standard.min_share or 0):g}% of this table's people are"
             " excluded from the impact ratios, and from the choice of the highest."
         )
-    return grid(f"impact{place}", caption, columns, rows)
+    return Grid(f"impact{place}", caption, columns, rows)
 
 
 def ll144_page(
-    model: str, results: Results, standard: Standard, data: Record, notes: list[str]
+    model: str, report: Report, standard: Standard, data: Record, notes: list[str]
 ) -> str:
     """`data` is the table's record of provenance. The law has no controls, and hides no rate."""
-    rate, impact = results.selection_title, results.tables["impact"]
-    published = {name: results.tables[name] for name in ("people", "counts", "groups", "impact")}
-    config = results.config | {"metric": [IMPACT]}
-    results = replace(results, tables=defaultdict(list, published), config=config)
+    rate = report.selection_title
+    impact = report.table("impact")
+    published = {name: report.tables[name] for name in ("people", "counts", "groups")}
+    report = replace(
+        report,
+        contrasts=[x for x in report.contrasts if x.against in (Against.HIGHEST, Against.LOWEST)],
+        tables=defaultdict(list, published),
+        config=report.config | {"metric": [IMPACT]},
+    )
     tables = sorted(
         grouped(impact, "attribute").values(), key=lambda rows: "+" in rows[0]["attribute"]
     )
     attributes = [rows[0]["attribute"] for rows in tables]
     return rendered(
         "ll144.html",
-        results,
-        answer(results),
+        report,
+        answer(report),
         title=f"Bias audit of {model}",
         assessed=sum(row["rows"] for row in tables[0]) + data["unknown"][attributes[0]],
         tables=[

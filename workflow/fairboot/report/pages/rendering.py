@@ -8,12 +8,13 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
+from fairboot.report.figures.portraits import portraits
 from fairboot.report.figures.rates import Portrait, stacked
 from fairboot.report.figures.saving import saved
-from fairboot.report.opening.answer import Answer
-from fairboot.report.opening.portraits import portraits
+from fairboot.report.pages.layout import laid_out
 from fairboot.report.pages.terms import Terms
-from fairboot.report.results import Results
+from fairboot.report.report import Report
+from fairboot.report.words.answer import Answer
 
 PIXELS_AN_INCH = 100
 
@@ -26,17 +27,17 @@ def embedded(png: bytes, title: str, caption: str, alt: str) -> dict[str, str]:
     return {"title": title, "caption": caption, "alt": alt, "width": width, "data": data}
 
 
-def _picture(results: Results, answer: Answer) -> dict[str, str] | None:
-    if not (shown := portraits(results, answer.claims)):
+def _picture(report: Report, answer: Answer) -> dict[str, str] | None:
+    if not (shown := portraits(report, answer.claims)):
         return None
     marks = [mark for own in shown if isinstance(own, Portrait) for mark in own.marks]
-    caption = f"Lines are {results.level} intervals, each for one group by itself."
+    caption = f"Lines are {report.level} intervals, each for one group by itself."
     if any(mark.rest is not None for mark in marks):
         caption = "A ring marks everyone else, and a line is the interval of the gap to them."
     elif any(mark.is_named for mark in marks):
         caption += " A diamond marks the group that a sentence is about."
     if any(isinstance(own, Portrait) and own.tolerance is not None for own in shown):
-        caption = f"Lines are {results.level} intervals, and the grey band is the tolerance."
+        caption = f"Lines are {report.level} intervals, and the grey band is the tolerance."
     if not answer.claims:
         caption = "A smaller gap could have been missed in a subgroup of so many rows."
     words = [word for own in shown for word in own.words]
@@ -44,7 +45,7 @@ def _picture(results: Results, answer: Answer) -> dict[str, str] | None:
     return embedded(png, "", caption, " ".join(own.description for own in shown))
 
 
-def rendered(template: str, results: Results, answer: Answer, **values: Any) -> str:
+def rendered(template: str, report: Report, answer: Answer, **values: Any) -> str:
     environment = Environment(
         loader=PackageLoader("fairboot.report.pages"),
         autoescape=True,
@@ -53,7 +54,8 @@ def rendered(template: str, results: Results, answer: Answer, **values: Any) -> 
         lstrip_blocks=True,
     )
     environment.filters["count"] = "{:,}".format
-    environment.globals["terms"] = Terms(results)
+    environment.globals["laid_out"] = laid_out
+    environment.globals["terms"] = Terms(report)
     return environment.get_template(template).render(
-        sentences=answer.sentences, portrait=_picture(results, answer), **values
+        sentences=answer.sentences, portrait=_picture(report, answer), **values
     )

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from fairboot.report.formats import is_missing, span
-from fairboot.report.naming import axis_title, where
+from fairboot.core.records import is_missing, where
+from fairboot.report.formats import span
+from fairboot.report.naming import axis_title
 from fairboot.report.pages.rendering import embedded
-from fairboot.report.results import Results
+from fairboot.report.report import Report
 
 _CAPTIONS = {
     "histograms": (
@@ -29,7 +30,7 @@ class Picture:
     png: bytes
 
 
-def _described(picture: Picture, results: Results) -> dict[str, str]:
+def _described(picture: Picture, report: Report) -> dict[str, str]:
     view, metric = picture.view, axis_title(picture.view["metric"])
     title = f"{view['dataset']}, by {view['attribute']}: {metric}"
     if picture.page > 1:
@@ -37,7 +38,7 @@ def _described(picture: Picture, results: Results) -> dict[str, str]:
     deviations = {
         name: [
             100 * row["variance"] ** 0.5
-            for row in where(results.tables["summary"], **view | {"metric": key})
+            for row in where(report.tables["summary"], **view | {"metric": key})
             if not is_missing(row["variance"])
         ]
         for name, key in ((metric, view["metric"]), ("accuracy", "accuracy"))
@@ -51,8 +52,8 @@ def _described(picture: Picture, results: Results) -> dict[str, str]:
     return embedded(picture.png, title, caption, " ".join([f"{title}.", caption, *facts]))
 
 
-def study_pictures(results: Results, pictures: list[Picture]) -> dict[str, list[dict[str, str]]]:
+def study_pictures(report: Report, pictures: list[Picture]) -> dict[str, list[dict[str, str]]]:
     return {
-        kind: [_described(picture, results) for picture in pictures if picture.kind == kind]
+        kind: [_described(picture, report) for picture in pictures if picture.kind == kind]
         for kind in _CAPTIONS
     }

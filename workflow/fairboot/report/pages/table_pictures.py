@@ -4,13 +4,13 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from fairboot.core.tables import MODEL_KEYS, Record
+from fairboot.core.records import MODEL_KEYS, Record, about, grouped, subject
 from fairboot.report.figures.along_scores import along_cut_offs, reliability_curves
 from fairboot.report.figures.saving import saved
 from fairboot.report.figures.watched import funnel, timeline
-from fairboot.report.monitor_checks import every_series
 from fairboot.report.pages.rendering import embedded
-from fairboot.report.results import Results, about, grouped
+from fairboot.report.report import Report
+from fairboot.report.tables.watch import series_of_rows
 
 MOST_PICTURES = 6  # of a kind
 _CAPTIONS = {
@@ -34,33 +34,35 @@ _CAPTIONS = {
 }
 
 
-def _drawn(results: Results, kind: str, rows: list[Record], title: str) -> Figure:
+def _drawn(report: Report, kind: str, rows: list[Record], title: str) -> Figure:
     if kind == "thresholds":
         return along_cut_offs(
-            rows, title, results.config["tolerance"], results.config["ratio_tolerance"]
+            rows, title, report.config["tolerance"], report.config["ratio_tolerance"]
         )
     if kind == "reliability":
         return reliability_curves(rows, title)
     if kind == "periods":
-        return timeline(every_series(rows), title)
-    found = about(results.tables["subgroups"], rows[0])
+        return timeline(
+            [x for x in series_of_rows(report) if subject(x[0]) == subject(rows[0])], title
+        )
+    found = about(report.table("subgroups"), subject(rows[0]))
     return funnel(rows, found, title)
 
 
-def table_pictures(results: Results) -> dict[str, list[dict[str, str]]]:
+def table_pictures(report: Report) -> dict[str, list[dict[str, str]]]:
     """By the table that each is drawn from."""
     pictures: dict[str, list[dict[str, str]]] = {kind: [] for kind in _CAPTIONS}
-    subgroups = [row["subgroup"] for row in results.tables["subgroups"]]
+    subgroups = [row["subgroup"] for row in report.table("subgroups")]
     for kind, caption in _CAPTIONS.items():
-        subjects = list(grouped(results.tables[kind], *MODEL_KEYS, "attribute").values())
+        subjects = list(grouped(report.table(kind), *MODEL_KEYS, "attribute").values())
         if len(subjects) > MOST_PICTURES:
             caption += f" {MOST_PICTURES} of {len(subjects)} are drawn; the tables have all."
         for rows in subjects[:MOST_PICTURES]:
-            title = f"{results.naming.model(rows[0])} on {rows[0]['dataset']}"
+            title = f"{report.naming.model(rows[0])} on {rows[0]['dataset']}"
             title += "" if kind == "scan_points" else f", by {rows[0]['attribute']}"
             words = {row.get(key, "") for row in rows for key in ("group", "reference", "period")}
             png = saved(
-                partial(_drawn, results, kind, rows, title), [title, *words, *subgroups], ["png"]
+                partial(_drawn, report, kind, rows, title), [title, *words, *subgroups], ["png"]
             )["png"]
             pictures[kind].append(embedded(png, title, caption, f"{title}. {caption}"))
     return pictures

@@ -3,25 +3,25 @@
 import re
 from html import unescape
 
-from fairboot.report.results import Results
+from fairboot.report.report import Report
 
 
-def _verdicts(results: Results) -> dict[str, str]:
-    risk = f"{100 * results.alpha:g}%"
-    scope = "one model" if results.config["joint"] else "one metric and attribute of one model"
+def _verdicts(report: Report) -> dict[str, str]:
+    risk = f"{100 * report.alpha:g}%"
+    scope = "one model" if report.config["joint"] else "one metric and attribute of one model"
     real = (
         f"The interval rules out equality, which is a gap of 0 or a ratio of 1."
         f" In the tables, the {risk} risk of a false finding is for"
         f" {scope}, so among many a few can be chance. The opening sentences allow for all that"
         " they were chosen from."
     )
-    if results.tables["reach"] and not results.tables["people"]:
+    if report.tables["reach"] and not report.tables["people"]:
         real = (
             f"The interval excludes 0. The {risk} risk of a false finding is for the whole search."
         )
     return {
         "interval": (
-            f"The range that holds the true value with {results.level} confidence, given that"
+            f"The range that holds the true value with {report.level} confidence, given that"
             " these rows are a sample. Tables put it in square brackets."
         ),
         "points": "Percentage points: 30% and 40% are 10 points apart.",
@@ -101,8 +101,8 @@ _PLAIN = {
 class Terms:
     """Call it with each part's HTML in turn, for the terms that are new in it."""
 
-    def __init__(self, results: Results) -> None:
-        self._left = _PLAIN | _verdicts(results)
+    def __init__(self, report: Report) -> None:
+        self._left = _PLAIN | _verdicts(report)
 
     def __call__(self, html: str, is_seen: bool) -> list[tuple[str, str]]:
         """A part that is folded away may never be seen, so its terms stay new."""

@@ -1,24 +1,15 @@
-"""The people behind each row of the tables."""
+"""The people behind each figure."""
 
 from collections import defaultdict
 from functools import cache
 
-from fairboot.core.measures import INDIVIDUAL, is_own
-from fairboot.core.metrics import RATES
-from fairboot.core.tables import MODEL_KEYS, Record, Tables
-from fairboot.report.focus import metrics_behind
+from fairboot.core.contrast import Contrast
+from fairboot.core.measures import INDIVIDUAL
+from fairboot.core.metrics import RATES, metrics_behind
+from fairboot.core.records import Record, Subject, Tables, subject
+from fairboot.core.scopes import Adjusted, Period, Spread, Stratum, Subgroup
 
 ROWS = ("rows",)
-
-
-def subject_of(row: Record) -> tuple:
-    """Its model and attribute."""
-    return tuple(row.get(key) for key in (*MODEL_KEYS, "attribute"))
-
-
-def metric_of(row: Record) -> str:
-    name = row.get("metric", "")
-    return name if is_own(name.removesuffix("_gap")) else name.removesuffix("_gap")
 
 
 @cache
@@ -35,8 +26,22 @@ def least(*people: int) -> int:
     return min(filter(None, people), default=0)
 
 
+def metric_of(row: Record) -> str:
+    return row.get("metric", "").removesuffix("_gap")
+
+
+def _part(contrast: Contrast) -> str | None:
+    return contrast.scope.name if isinstance(contrast.scope, Stratum | Period) else None
+
+
 class Cells:
-    """One model and attribute's groups, whole and in each *part*: a stratum or a period."""
+    """One model and attribute's groups, whole and in each *part*: a stratum or a period.
+
+    Attributes
+    ----------
+    is_subtractable
+        Whether its totals, less another attribute's, can leave a few people's.
+    """
 
     def __init__(self, min_cell: int) -> None:
         self.min_cell = min_cell
@@ -44,16 +49,33 @@ class Cells:
         self.groups: dict[str | None, Record] = {}
         self.parts: dict[str | None, dict[str | None, Record]] = defaultdict(dict)
         self.deviations: dict[str, float] = {}
+        self.is_subtractable = False
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in self.groups if name is not None]
+
+    @property
+    def has_small_part(self) -> bool:
+        return any(
+            self.is_few(sizes["rows"]) for parts in self.parts.values() for sizes in parts.values()
+        )
 
     def is_few(self, people: int) -> bool:
         return 0 < people < self.min_cell
+
+    def is_small(self, group: str | None, part: str | None = None) -> bool:
+        return self.is_few(self.people(group, ROWS, part))
 
     def people(self, group: str | None, kinds: tuple[str, ...], part: str | None = None) -> int:
         """In its smallest denominator. A group of a few is so in every metric, defined or not."""
         sizes = self.groups.get(group) if part is None else self.parts[group].get(part)
         return least(*(sizes[kind] for kind in (*ROWS, *kinds))) if sizes else 0
 
-    def matched(self, group: str, other: str, kinds: tuple[str, ...]) -> int:
+    def in_smallest(self, groups: list[str], metric: str) -> int:
+        return least(*(self.people(name, denominators(metric)) for name in groups))
+
+    def _matched(self, group: str, other: str, kinds: tuple[str, ...]) -> int:
         """Those who have someone of the other group in their stratum."""
         others = self.parts[other]
         people = sum(
@@ -63,54 +85,51 @@ class Cells:
         )
         return least(people, self.people(group, kinds))
 
-    def of_all_groups(self, metric: str, is_spread: bool) -> int:
-        """Behind a figure of the whole model. A spread may rest on any group."""
-        if not is_spread and metric in (*RATES, *INDIVIDUAL, "roc_auc", "brier_score"):
-            return sum(sizes["rows"] for sizes in self.groups.values())
-        return least(*(self.people(name, denominators(metric)) for name in self.names))
-
-    @property
-    def names(self) -> list[str]:
-        return [name for name in self.groups if name is not None]
-
-    @property
-    def has_small_group(self) -> bool:
-        """The people of unknown group count as one."""
-        return any(self.is_few(sizes["rows"]) for sizes in self.groups.values())
-
-    @property
-    def has_small_part(self) -> bool:
-        return any(
-            self.is_few(sizes["rows"]) for parts in self.parts.values() for sizes in parts.values()
+    def behind(self, contrast: Contrast) -> tuple[int, int]:
+        """On each side. A spread may rest on any group."""
+        kinds = denominators(contrast.metric)
+        group = contrast.group.name
+        other = contrast.other.name
+        match contrast.scope:
+            case Spread():
+                smallest = self.in_smallest(self.names, contrast.metric)
+                return smallest, smallest
+            case Adjusted():
+                return self._matched(group, other, kinds), self._matched(other, group, kinds)
+            case Subgroup():
+                return contrast.group.rows or 0, contrast.other.rows or 0
+        return self.people(group, kinds, _part(contrast)), self.people(
+            other, kinds, _part(contrast)
         )
 
+    def count_tells(self, contrast: Contrast, group: str) -> bool:
+        """Whether the size of a denominator would tell the labels or decisions of a few people."""
+        return denominators(contrast.metric) != ROWS and self.is_small(group, _part(contrast))
 
-def cells_by_subject(tables: Tables, min_cell: int) -> dict[tuple, Cells]:
-    cells: dict[tuple, Cells] = defaultdict(lambda: Cells(min_cell))
+    def behind_row(self, row: Record) -> int:
+        """The fewest people that a record's figures rest on."""
+        metric = metric_of(row)
+        if row.get("group") is not None:
+            is_compared = metric != row.get("metric", "") or "against_reference" in row
+            other = row.get("reference") or (self.reference if is_compared else None)
+            return self.in_smallest([row["group"], *filter(None, [other])], metric)
+        if metric in (*RATES, *INDIVIDUAL, "roc_auc", "brier_score"):  # of everyone
+            return sum(sizes["rows"] for sizes in self.groups.values())
+        left_out = f", {row.get('groups_left_out') or ''}, "
+        return self.in_smallest([x for x in self.names if f", {x}, " not in left_out], metric)
+
+
+def cells_by_subject(tables: Tables, min_cell: int) -> dict[Subject, Cells]:
+    cells: dict[Subject, Cells] = defaultdict(lambda: Cells(min_cell))
     for row in tables["group_sizes"]:
-        cells[subject_of(row)].groups[row["group"]] = row
+        cells[subject(row)].groups[row["group"]] = row
     for row in tables["part_sizes"]:
-        cells[subject_of(row)].parts[row["group"]][row["part"]] = row
+        cells[subject(row)].parts[row["group"]][row["part"]] = row
     for row in tables["deviations"]:
-        cells[subject_of(row)].deviations[row["metric"]] = row["deviation"]
-    for row in tables["gaps"] + tables["quantity_gaps"]:
-        cells[subject_of(row)].reference = row["reference"]
+        cells[subject(row)].deviations[row["metric"]] = row["deviation"]
+    for row in tables["subtractable"]:
+        cells[subject(row)].is_subtractable = True
+    for row in tables["counts"]:
+        if row["reference"]:
+            cells[subject(row)].reference = row["group"]
     return cells
-
-
-def sides(table: str, row: Record, cells: Cells) -> list[int]:
-    """The people behind a row: of its group, and then of any that it is compared with."""
-    metric = metric_of(row)
-    kinds = denominators(metric)
-    group = row.get("group")
-    if group is None:
-        return [cells.of_all_groups(metric, is_spread=table.endswith("spreads"))]
-    other = row.get("reference") or row.get("against")
-    if table == "direction" or row.get("metric", "").endswith("_gap"):
-        other = cells.reference
-    if other is None:
-        return [cells.people(group, kinds)]
-    if table.startswith("adjusted"):
-        return [cells.matched(group, other, kinds), cells.matched(other, group, kinds)]
-    part = row.get("stratum") or row.get("period")
-    return [cells.people(group, kinds, part), cells.people(other, kinds, part)]

@@ -6,105 +6,137 @@ error, and still blurs its cell's total by as much as one person differs from th
 """
 
 from collections import Counter
-from math import copysign, isfinite
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from math import copysign, isclose, isfinite
 
+from fairboot.core.contrast import Contrast, by, within
+from fairboot.core.interval import Interval
+from fairboot.core.records import Record, Subject, Tables, subject
 from fairboot.core.rounding import multiples, round_step
-from fairboot.core.tables import Record, Tables
-from fairboot.report.formats import BLANK
-from fairboot.report.results import Results, grouped
-from fairboot.report.sentences import Wording
-from fairboot.report.withholding.blanking import by_subject, people_so_far
-from fairboot.report.withholding.cells import Cells, cells_by_subject, least, metric_of, sides
-from fairboot.stats.verdicts import Standard
+from fairboot.core.scopes import Adjusted, CutOff, Period, Search, Spread, Stratum, Subgroup
+from fairboot.core.verdicts import WITHHELD
+from fairboot.findings.series import period_of
+from fairboot.report.withholding.cells import Cells, least, metric_of
+from fairboot.report.withholding.contrasts import people_so_far
 
-_OF_GROUPS = ("quantity_groups", "quantity_gaps", "quantity_spreads", "summary", "across_splits")
+_OF_GROUPS = ("groups", "summary", "across_splits")
 _ALONG_SCORES = {"thresholds": 2.0, "reliability": 0.3}  # enough to hide one person in a total
-_OF_PARTS = ("strata", "adjusted", "adjusted_extremes", "periods")
-_ENDS = ("", "_low", "_high")
-_FIGURES = ("estimate", "low", "high", "joint_low", "joint_high", "mean", "score", "rate_spread")
-_RATIOS = (*(f"ratio{end}" for end in _ENDS), "raw_ratio")
-_PERIOD_GAP = ("period_estimate", "period_low", "period_high")
+_FIGURES = ("estimate", "low", "high", "joint_low", "joint_high", "mean", "score")
 
 
-def _rounded(row: Record, keys: tuple[str, ...], size: float) -> Record:
-    """A real gap's limits stay on their side of 0."""
-    if not size > 0 or not isfinite(size):
-        return {}
+def _round(value: float, size: float, keeps_sign: bool = False) -> float:
+    if not size > 0 or not isfinite(size) or not isfinite(value):
+        return value
     step = round_step(size)
-    figures = {key: row[key] for key in keys if isinstance(row.get(key), float)}
+    rounded = float(multiples(round(value / step), step))
+    return rounded or (copysign(step / 2, value) if value and keeps_sign else 0.0)
+
+
+def _round_interval(interval: Interval, size: float) -> Interval:
+    """A real gap's limits stay on their side of 0."""
+    return Interval(*(_round(end, size, interval.excludes_zero) for end in interval))
+
+
+def _steps(people: tuple[int, int], deviation: float) -> tuple[float, ...]:
+    """For the group's level, the other's, and their gap."""
+    return tuple(deviation / max(count, 1) for count in (*people, least(*people)))
+
+
+def _of_contrast(contrast: Contrast, people: tuple[int, int], deviation: float) -> Contrast:
+    if contrast.verdict == WITHHELD:
+        return contrast
+    of_group, of_other, of_gap = _steps(people, deviation)
+    group = contrast.group._replace(value=_round(contrast.group.value, of_group))
+    other = contrast.other._replace(value=_round(contrast.other.value, of_other))
+    difference = _round_interval(contrast.difference, of_gap)
+    is_plain = isclose(contrast.difference.estimate, contrast.group.value - contrast.other.value)
+    if is_plain and difference.low < group.value - other.value < difference.high:
+        difference = difference._replace(estimate=round(group.value - other.value, 12))
+    of_ratio = of_gap / abs(contrast.other.value or deviation)
+    scope = contrast.scope
+    if isinstance(scope, Spread):
+        scope = replace(scope, rate_spread=_round(scope.rate_spread, of_gap))
+    elif isinstance(scope, Adjusted):
+        raw_gap = _round(scope.raw_gap, of_gap)
+        scope = replace(scope, raw_gap=raw_gap, raw_ratio=_round(scope.raw_ratio, of_ratio))
+    elif isinstance(scope, Period):
+        scope = replace(scope, since_gap=_round(scope.since_gap, of_gap))
+    return replace(
+        contrast,
+        scope=scope,
+        group=group,
+        other=other,
+        difference=difference,
+        ratio=_round_interval(contrast.ratio, of_ratio),
+        standardized=_round_interval(contrast.standardized, of_gap / deviation),
+        exact=contrast,
+    )
+
+
+def _of_series(series: list[Contrast], cells: Cells, deviation: float) -> Iterator[Contrast]:
+    for contrast, so_far in zip(series, people_so_far(series, cells), strict=True):
+        rounded = _of_contrast(contrast, so_far, deviation)
+        period = period_of(rounded)
+        of_group, of_other, of_gap = _steps(cells.behind(contrast), deviation)
+        period = replace(
+            period,
+            gap=_round_interval(period.gap, of_gap),
+            level=_round_interval(period.level, of_group),
+            other_level=_round_interval(period.other_level, of_other),
+        )
+        yield replace(rounded, scope=period, exact=contrast)
+
+
+def coarse_contrasts(contrasts: list[Contrast], cells: Cells) -> list[Contrast]:
+    """Of one model and attribute. Those that are rounded have their `exact` selves."""
+    has_small_part = cells.has_small_part
+    subgroups = Counter(contrast.metric for contrast in within(contrasts, Subgroup))
+
+    def deviation(contrast: Contrast) -> float | None:
+        """None if it may stay as it is."""
+        match contrast.scope:
+            case Search():
+                return None
+            case CutOff():
+                return _ALONG_SCORES["thresholds"] if cells.is_subtractable else None
+            case Subgroup():
+                is_exposed = subgroups[contrast.metric] > 1 or bool(cells.groups)
+            case Adjusted() | Stratum() | Period():
+                is_exposed = cells.is_subtractable or has_small_part
+            case _:
+                is_exposed = cells.is_subtractable
+        return cells.deviations.get(contrast.metric) if is_exposed else None
+
+    rounded: dict[Contrast, Contrast] = {}
+    for series in by(within(contrasts, Period), lambda x: (x.metric, x.group.name)).values():
+        if size := deviation(series[0]):
+            rounded.update(zip(series, _of_series(series, cells, size), strict=True))
+    for contrast in contrasts:
+        if contrast not in rounded and (size := deviation(contrast)):
+            rounded[contrast] = _of_contrast(contrast, cells.behind(contrast), size)
+    return [rounded.get(contrast, contrast) for contrast in contrasts]
+
+
+def _of_row(table: str, row: Record, cells: Cells) -> Record:
+    deviation = _ALONG_SCORES.get(table) or cells.deviations.get(metric_of(row))
+    if not cells.is_subtractable or not deviation:
+        return row
+    people = row["n"] if table == "reliability" else cells.behind_row(row)
+    steps = dict.fromkeys(_FIGURES, deviation / max(people, 1))
+    if table == "thresholds":
+        for side, key in (("group", "rate"), ("reference", "reference_rate")):
+            steps[key] = deviation / max(cells.in_smallest([row[side]], row["metric"]), 1)
+        of_ratio = steps["estimate"] / (row["reference_rate"] or 1)
+        steps |= dict.fromkeys(("ratio", "ratio_low", "ratio_high"), of_ratio)
+    rounding = partial(_round, keeps_sign=bool(row.get("real")))
+    return row | {key: rounding(row[key], step) for key, step in steps.items() if key in row}
+
+
+def coarse_tables(tables: Tables, cells: dict[Subject, Cells]) -> Tables:
+    """Those that may need it. A row that does not is the same object."""
     return {
-        key: float(multiples(round(value / step), step))
-        or (copysign(step / 2, value) if value and row.get("real") else 0.0)
-        for key, value in figures.items()
-        if isfinite(value)
+        table: [_of_row(table, row, cells[subject(row)]) for row in tables[table]]
+        for table in (*_OF_GROUPS, *_ALONG_SCORES)
     }
-
-
-def _of_row(row: Record, people: list[int], deviation: float) -> Record:
-    steps = [deviation / max(count, 1) for count in people]
-    gap = deviation / max(least(*people), 1)
-    figures = _rounded(row, (*_FIGURES, *_PERIOD_GAP, "raw_estimate"), gap)
-    figures |= _rounded(row, tuple(f"rate{end}" for end in _ENDS), steps[0])
-    figures |= _rounded(row, tuple(f"reference_rate{end}" for end in _ENDS), steps[-1])
-    figures |= _rounded(row, tuple(f"standardized{end}" for end in _ENDS), gap / deviation)
-    if row.get("reference_rate"):
-        figures |= _rounded(row, _RATIOS, gap / abs(row["reference_rate"]))
-    return figures
-
-
-def _of_periods(rows: list[Record], cells: Cells) -> list[Record]:
-    rounded = []
-    for series in grouped(rows, "metric", "group").values():
-        deviation = cells.deviations.get(series[0]["metric"])
-        for row, so_far in zip(series, people_so_far(series, cells), strict=True):
-            if deviation:
-                running = (
-                    "estimate",
-                    "low",
-                    "high",
-                    "since_estimate",
-                    "span_rate",
-                    "span_reference_rate",
-                )
-                step = deviation / max(least(*so_far), 1)
-                of_period = _of_row(row, sides("periods", row, cells), deviation)
-                row = row | of_period | _rounded(row, running, step)
-            rounded.append(row)
-    return rounded
-
-
-def _of_subject(table: str, rows: list[Record], cells: Cells, wording: Wording) -> list[Record]:
-    if table == "periods":
-        return _of_periods(rows, cells)
-    rounded = []
-    for row in rows:
-        deviation = _ALONG_SCORES.get(table) or cells.deviations.get(metric_of(row))
-        if deviation and row["estimate"] is not BLANK:
-            people = [row["n"]] if table == "reliability" else sides(table, row, cells)
-            row = row | _of_row(row, people, deviation)
-            if table.startswith("quantity_") or table in _OF_PARTS:
-                (row,) = wording.added_to({table: [row]})[table]
-        rounded.append(row)
-    return rounded
-
-
-def coarsened(results: Results, tables: Tables) -> tuple[Tables, set[str]]:
-    """The `withheld_tables` of the results, and the attributes in which anything was rounded."""
-    by_cells = cells_by_subject(tables, results.min_cell)
-    attributes = Counter(subject[:-1] for subject in by_cells)
-    coarse, changed = tables.copy(), set()
-    for table in (*_OF_GROUPS, *_ALONG_SCORES, *_OF_PARTS):
-        coarse[table] = []
-        for subject, rows in by_subject(tables[table]).items():
-            cells = by_cells[subject]
-            # Another attribute's groups add up to the same people.
-            is_exposed = cells.has_small_group and attributes[subject[:-1]] > 1
-            rounded = rows
-            if is_exposed or (table in _OF_PARTS and cells.has_small_part):
-                # The sentences of means need no standard: each row has its own tolerance.
-                wording = Wording(Standard(), results.favorable(subject[0]))
-                rounded = _of_subject(table, rows, cells, wording)
-            coarse[table] += rounded
-            if rounded != rows:
-                changed.add(subject[-1])
-    return coarse, changed

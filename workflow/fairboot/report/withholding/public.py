@@ -1,17 +1,23 @@
 """Results as they may be handed on, with notes that say what was withheld."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 
-from fairboot.core.tables import Record, Tables
+from fairboot.core.contrast import Against, Contrast, by, within
+from fairboot.core.records import Record, Subject, Tables, grouped, subject
+from fairboot.core.scopes import Stratum
+from fairboot.core.verdicts import WITHHELD
+from fairboot.report.definitions import TABLES
 from fairboot.report.formats import BLANK, counted, listed, some_names
 from fairboot.report.naming import metric_name
-from fairboot.report.opening.wording import quoted
 from fairboot.report.provenance import without_folders
-from fairboot.report.results import Results, Withheld, grouped, subject
-from fairboot.report.withholding.blanking import withheld_tables
-from fairboot.report.withholding.cells import ROWS, cells_by_subject, subject_of
-from fairboot.report.withholding.coarsening import coarsened
+from fairboot.report.report import Report, Withheld
+from fairboot.report.withholding.cells import Cells, cells_by_subject
+from fairboot.report.withholding.coarsening import coarse_contrasts, coarse_tables
+from fairboot.report.withholding.contrasts import is_impact, withheld_contrasts
+from fairboot.report.withholding.tables import withheld_tables
+from fairboot.report.words.findings import quoted
 
 MOST_NAMES = 8
 _CUT_OFF = re.compile(
@@ -23,43 +29,42 @@ def _groups(names: list[str]) -> str:
     return some_names(list(map(quoted, names)), "group", MOST_NAMES)
 
 
-def _of_groups(results: Results, shown: Tables) -> list[str]:
-    cells = cells_by_subject(shown, results.min_cell)
-    blank = [row for row in shown["groups"] + shown["quantity_groups"] if row["estimate"] is BLANK]
-    blank += [row for row in shown["periods"] if row["rate"] is BLANK]
+def _of_groups(shown: Report, cells: dict[Subject, Cells]) -> list[str]:
+    blank = [row for row in shown.tables["groups"] if row["estimate"] is BLANK]
+    blank += [row for row in shown.table("periods") if row["rate"] is BLANK]
     notes = []
     for rows in grouped(blank, "dataset", "attribute").values():
-        whole, partly = list[Record](), list[Record]()
+        whole: list[str] = []
+        partly: list[Record] = []
         for row in rows:
-            of_row = cells[subject_of(row)]
-            if of_row.is_few(of_row.people(row["group"], ROWS)):
-                whole.append(row)
+            if cells[subject(row)].is_small(row["group"]):
+                whole.append(row["group"])
             elif "period" not in row:
                 partly.append(row)
-        clauses = [f"the figures of {_groups([row['group'] for row in whole])}"] if whole else []
+        clauses = [f"the figures of {_groups(whole)}"] if whole else []
         if partly:
             metrics = listed(list(dict.fromkeys(metric_name(row["metric"]) for row in partly)))
             clauses.append(f"some of the {metrics} of {_groups([row['group'] for row in partly])}")
         if clauses:
             notes.append(
-                f"{results.place(rows[0])}: {', and '.join(clauses)} are withheld, with every gap"
+                f"{shown.place(rows[0])}: {', and '.join(clauses)} are withheld, with every gap"
                 " and criterion that rests on them."
             )
     return notes
 
 
-def _of_parts(results: Results, shown: Tables) -> list[str]:
-    full = results.tables
-    hidden = len(full["strata"]) - sum(row["estimate"] is not BLANK for row in shown["strata"])
-    adjusted = sum(row["estimate"] is BLANK for row in shown["adjusted"])
-    periods = {row["period"] for row in shown["periods"] if row["period_estimate"] is BLANK}
-    searched = [
-        {(*subject(row), row["metric"]): row["searched"] for row in rows}
-        for rows in (full["reach"], shown["reach"])
-    ]
-    subgroups = max((count - searched[1][key] for key, count in searched[0].items()), default=0)
+def _of_parts(report: Report, shown: Report) -> list[str]:
+    strata = len(within(report.contrasts, Stratum))
+    strata -= sum(gap.verdict != WITHHELD for gap in within(shown.contrasts, Stratum))
+    adjusted = sum(row["verdict"] == WITHHELD for row in shown.table("adjusted"))
+    periods = {row["period"] for row in shown.table("periods") if row["period_estimate"] is BLANK}
+    left = {(subject(row), row["metric"]): row["searched"] for row in shown.tables["reach"]}
+    subgroups = max(
+        (row["searched"] - left[subject(row), row["metric"]] for row in report.tables["reach"]),
+        default=0,
+    )
     things = {
-        counted(hidden, "gap") + " within a stratum": hidden,
+        counted(strata, "gap") + " within a stratum": strata,
         counted(adjusted, "like-with-like gap"): adjusted,
         f"gaps in {counted(len(periods), 'period')} and running gaps beside them": periods,
         f"{counted(subgroups, 'subgroup')} of the scan": subgroups,
@@ -68,41 +73,71 @@ def _of_parts(results: Results, shown: Tables) -> list[str]:
     return [f"Withheld for too few people: {listed(withheld)}."] if withheld else []
 
 
-def _of_cut_offs(results: Results, shown: Tables) -> list[str]:
-    full = results.tables
+def _of_cut_offs(report: Report, shown: Tables) -> list[str]:
+    full = report.tables
     if len(shown["thresholds"]) == len(full["thresholds"]):
         return []
     note = (
-        f"Cut-offs are shown only at round numbers, with at least {results.min_cell:,} people of"
+        f"Cut-offs are shown only at round numbers, with at least {report.min_cell:,} people of"
         " each group and outcome between two of them, or none."
     )
-    left = {(*subject(row), row["group"]) for row in shown["thresholds"]}
-    if gone := [x["group"] for x in full["thresholds"] if (*subject(x), x["group"]) not in left]:
+    left = {(subject(row), row["group"]) for row in shown["thresholds"]}
+    if gone := [x["group"] for x in full["thresholds"] if (subject(x), x["group"]) not in left]:
         note += f" That leaves no cut-off for {_groups(gone)}."
     return [note]
 
 
-def public(results: Results) -> Results:
-    """Its tables must include those that an examination gives `for_withholding`."""
-    if results.min_cell == 1:
-        return results
-    under_law = [name for name in results.datasets if results.spec(name).get("preset")]
-    shown = withheld_tables(results.tables, results.min_cell, under_law)
-    notes = _of_groups(results, shown) + _of_parts(results, shown) + _of_cut_offs(results, shown)
-    shown, rounded = coarsened(results, shown)
-    if rounded:
+def _kind(contrast: Contrast) -> tuple:
+    """The impact ratios, and a scan's contrasts, are each replaced as a whole."""
+    return contrast.subject, is_impact(contrast), contrast.against == Against.REST
+
+
+def _with_replacements(report: Report, replacements: list[Contrast]) -> list[Contrast]:
+    """Local Law 144 requires the impact ratios of every category."""
+    replacements = [
+        contrast
+        for contrast in replacements
+        if not (is_impact(contrast) and contrast.subject.dataset in report.under_law)
+    ]
+    replaced = set(map(_kind, replacements))
+    return [x for x in report.contrasts if _kind(x) not in replaced] + replacements
+
+
+def _rounded_attributes(withheld: Tables, coarse: Tables, contrasts: list[Contrast]) -> set[str]:
+    attributes = {contrast.subject.attribute for contrast in contrasts if contrast.exact}
+    for name, rows in coarse.items():
+        pairs = zip(withheld[name], rows, strict=True)
+        attributes |= {row["attribute"] for exact, row in pairs if row != exact}
+    return attributes
+
+
+def public(report: Report, replacements: list[Contrast]) -> Report:
+    """It needs all that an examination gives `for_withholding`: tables, and these contrasts."""
+    if report.min_cell == 1:
+        return report
+    cells = cells_by_subject(report.tables, report.min_cell)
+    contrasts = []
+    for whose, own in by(_with_replacements(report, replacements), lambda x: x.subject).items():
+        withheld = withheld_contrasts(own, cells[whose], whose.dataset in report.under_law)
+        contrasts += coarse_contrasts(list(withheld), cells[whose])
+    tables = withheld_tables(report.tables, report.min_cell, report.under_law)
+    coarse = coarse_tables(tables, cells)
+    shown = replace(report, contrasts=contrasts, tables=defaultdict(list, tables | coarse))
+    notes = _of_groups(shown, cells) + _of_parts(report, shown) + _of_cut_offs(report, tables)
+    if rounded := _rounded_attributes(tables, coarse, contrasts):
+        place = f"By {listed(sorted(rounded))}, some" if all(rounded) else "Some"
         notes.append(
-            f"By {listed(sorted(rounded))}, some figures are rounded, so that subtracting them"
-            " gives away nobody's score or value. Their verdicts are those of the exact figures."
+            f"{place} figures are rounded, so that subtracting them gives away nobody's score or"
+            " value. Their verdicts are those of the exact figures."
         )
-    figures = (name for name in shown if not name.endswith(("_sizes", "deviations")))
-    if not notes and all(shown[name] == results.tables[name] for name in figures):
-        return results
+    is_whole = all(tables[name] == report.tables[name] for name in TABLES)
+    if not notes and is_whole and all(contrast.verdict != WITHHELD for contrast in contrasts):
+        return report
     notes.append(
-        f"No number here rests on fewer than {results.min_cell:,} people, which min_cell"
+        f"No number here rests on fewer than {report.min_cell:,} people, which min_cell"
         " (--min-cell) sets. The gate, the terminal and the CSV tables have every figure."
     )
-    return replace(results, tables=shown, withheld=Withheld(notes, results))
+    return replace(shown, withheld=Withheld(notes, report))
 
 
 def public_note(note: str, min_cell: int, paths: list[str]) -> str:

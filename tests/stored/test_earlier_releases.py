@@ -1,0 +1,73 @@
+"""What the release 64b9ac3 stored opens whole. fixtures/make_format_2.py made it."""
+
+import json
+import tarfile
+
+import pandas as pd
+import pytest
+
+import fairboot
+from tests.support import ROOT, Folder
+
+WORDS = ("sentence", "note")
+
+
+@pytest.fixture
+def stored(tmp_path):
+    with tarfile.open(ROOT / "tests/fixtures/results_format_2.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return Folder(tmp_path)
+
+
+def assert_same_figures(table, before, name):
+    superseded = ("impact_",) if name in ("gaps", "strata") else ()
+    kept = [key for key in before if not key.endswith(WORDS) and not key.startswith(superseded)]
+    assert len(table) == len(before)
+    if len(table):
+        pd.testing.assert_frame_equal(table[kept], before[kept], rtol=1e-9)
+
+
+@pytest.mark.parametrize("file", ["read.pkl", "unread.pkl"])
+def test_pickled_results_give_their_tables_findings_and_files(stored, file):
+    results = fairboot.load(stored.path / file)
+    for key, tables in json.loads((stored.path / "expected.json").read_text()).items():
+        result = results[key]
+        findings = tables.pop("findings")
+        # A cut-off that is named is now a round one.
+        assert result.findings == findings or key == "score"
+        if (file, key) == ("unread.pkl", "lazy"):
+            del tables["thresholds"]
+        for name, records in tables.items():
+            assert_same_figures(result.table(name), pd.DataFrame(records), name)
+        assert result.findings[0][:40] in " ".join(str(result).split()) or key in (
+            "scan",
+            "monitor",
+        )
+        if file == "read.pkl":
+            result.report(stored.path / "page.html")
+            result.to_excel(stored.path / "book.xlsx")
+
+
+def test_saved_models_decide_as_they_did(stored):
+    rows = pd.read_csv(stored.path / "t.csv")
+    files = list(stored.results.glob("models/*/*/*/*/model.pkl"))
+    assert len(files) == 4
+    for file in files:
+        (predictions,) = file.parent.glob("predictions.*")
+        before = pd.read_parquet(predictions)
+        decided = fairboot.load_model(file).predict(rows.iloc[before.row - 1], random_state="study")
+        assert list(decided) == list(before.decision)
+
+
+def test_results_of_format_2_rerun_to_the_same_figures(stored):
+    names = ("counts", "summary", "ftest", "gaps", "impact", "fairness", "comparisons")
+    before = {name: stored.table(name) for name in names}
+    stored.run("--configfile", "results/resolved_config.yaml")
+    for name, table in before.items():
+        assert_same_figures(stored.table(name), table, name)
+
+
+def test_a_file_that_is_no_pickle_is_refused(tmp_path):
+    (tmp_path / "audit.pkl").write_text("a,b")
+    with pytest.raises(fairboot.InputError, match=r"Cannot load .*audit\.pkl"):
+        fairboot.load(tmp_path / "audit.pkl")

@@ -1,0 +1,429 @@
+"""Refuse rows of totals, which would count the same people twice.
+
+A word such as "Total" only says where to look, since it is also an employer's name. The arithmetic
+decides. Where no word points to a row, its sum must be too unlikely to be chance.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fairboot.data.columns.categories import NO_VALUE, factorize
+from fairboot.data.table import ROWS_A_FILE, Table, fold
+from fairboot.spec.table import TableSpec
+
+_SUMS = (
+    "(sub-?)?(total(s|e|es|i|t|en)?|totaux|totaal|totais)|sums?|summen?|summa|suma|somme|somma|soma"
+    "|(gesamt|zwischen|teil)(summe|ergebnis)|ergebnis|gesamt|insgesamt|zusammen|eindtotaal"
+    "|razem|ogółem|celkem|spolu|összesen|yhteensä|i alt|toplam|ukupno|jumlah|tổng"
+    "|итого?|всего|всього|σύνολο|المجموع|الإجمالي|σ"
+)
+_WHOLES = (
+    "all|overall|both|combined|everyone|everybody|margins?|average|avg|mean|alle|alla|tous|toutes"
+    "|ensemble|tod[oa]s|tutti|ambos|все"
+)
+_UNSPACED = "[合小総总總][計计]|総数|总数|全体|[합소총]계|전체"
+_EDGE = r"[\s()\[\]_*:.,/<>=-]"
+# For lower-case text. Every engine's regular expressions read it alike.
+TOTAL_WORD = f"(^|{_EDGE})({_SUMS}|{_WHOLES})($|{_EDGE})|{_UNSPACED}"
+_BARE_WORD = re.compile(f"{_EDGE}*({_SUMS}|{_WHOLES}|{_UNSPACED}){_EDGE}*")
+_NOBODYS_NAME = re.compile(
+    r"grand[ _]?totals?|sub[ -]?totals?|(gesamt|zwischen|teil)(summe|ergebnis)|sous-total"
+    r"|total g[eé]n?[eé]ral|totale complessivo|eindtotaal|общий итог|[小総总][計计]"
+)
+MOST_OTHER_COLUMNS = 30  # the first ones, which is where labels stand
+_SHORT = 10_000  # rows, up to which other columns are searched even if nothing is summed
+_LONG_ODDS = 300  # against a sum's being chance, at which it needs no word
+_FAIR_ODDS = 20  # the same, at which a word is enough
+_ROUNDED = (0.98, 1.1)  # a published total, as a share of parts that are rounded or withheld
+_SEARCHED = 1_000_000  # rows; a longer column is first searched for words in a sample
+_MOST_LEVELS = 1000
+_REMEDY = (
+    "Delete every row of totals, or name the other values in `keep` (--keep COL=VALUE). If these"
+    " are people like any others, set `no_totals` (--no-totals)."
+)
+
+
+@dataclass(frozen=True)
+class Summands:
+    """What a row of totals would add up. One row of a table may stand for several of the file.
+
+    Attributes
+    ----------
+    column
+        None where rows are only counted.
+    sums, smallest, largest
+        Over the rows of the file that each row stands for; 0 where there is no number.
+    rows
+        How many those are.
+    """
+
+    column: str | None
+    sums: np.ndarray
+    smallest: np.ndarray
+    largest: np.ndarray
+    rows: np.ndarray
+    are_counts: bool = False
+
+    @classmethod
+    def of(cls, column: str | None, numbers: np.ndarray, rows: np.ndarray) -> "Summands":
+        """Where all the rows that one stands for have its number."""
+        numbers = np.nan_to_num(numbers).astype(float, copy=False)
+        return cls(column, numbers * rows, numbers, numbers, rows)
+
+    @classmethod
+    def counted(cls, rows: np.ndarray) -> "Summands":
+        ones = np.broadcast_to(1, len(rows))
+        return cls(None, rows, ones, ones, rows)
+
+
+@dataclass(frozen=True)
+class _Labels:
+    """A column's folded values, and each row's place among them. The first is the empty one."""
+
+    names: pd.Series
+    codes: np.ndarray
+
+    @cached_property
+    def is_word(self) -> np.ndarray:
+        return has_total_word(self.names)
+
+    @cached_property
+    def has_word(self) -> np.ndarray:
+        return self.is_word[self.codes]
+
+
+def may_hold_totals(spec: TableSpec, rows: float = math.inf) -> bool:
+    """Whether the columns that nobody named are worth reading."""
+    is_summed = bool(spec.count) or spec.has_values
+    return not spec.read.no_totals and (is_summed or rows <= _SHORT)
+
+
+def has_total_word(column: pd.Series) -> np.ndarray:
+    text = pc.utf8_lower(pa.array(column.astype("str"), pa.large_string()))
+    return np.asarray(pc.match_substring_regex(text, TOTAL_WORD).fill_null(False))
+
+
+def _labels(column: pd.Series) -> _Labels:
+    codes, values = factorize(column)
+    names = pd.Series(["", *values], dtype=object).astype("str").str.strip().str.lower()
+    merged, names = pd.factorize(names.mask(names.isin(NO_VALUE), ""))
+    return _Labels(pd.Series(names, dtype="str"), merged[codes + 1])
+
+
+def _may_hold_words(column: pd.Series) -> bool:
+    if column.dtype.kind in "biufmM":
+        return False
+    if len(column) <= _SEARCHED:
+        return True
+    sample = pd.concat([column.head(1000), column.iloc[::101], column.tail(1000)])
+    return bool(_labels(sample).is_word.any())
+
+
+def _is_close(one: np.ndarray | float, other: np.ndarray | float) -> np.ndarray:
+    return np.isclose(one, other, rtol=1e-9, atol=0)
+
+
+def _step(numbers: np.ndarray) -> float:
+    """The largest amount of which they are all multiples, down to a hundredth."""
+    cents = np.abs(numbers).clip(max=2**55) * 100
+    return max(int(np.gcd.reduce(cents.round().astype(np.int64))), 1) / 100
+
+
+def _odds(totals: np.ndarray, smallest_parts: np.ndarray | float) -> float:
+    """Roughly, against these sums' being chance. Round numbers and equal halves prove little."""
+    # A round total is a quota or a sample's size, which its parts were chosen to fill.
+    roundness = math.gcd(round(100 * _step(totals)), 10**15) / 100
+    step = max(_step(np.r_[totals, smallest_parts]), roundness if roundness >= 50 else 0)
+    telling = np.unique(totals[totals > 2 * smallest_parts])
+    return float(math.prod((telling[-20:] / step).tolist()))
+
+
+def _closing_rows(amounts: np.ndarray) -> np.ndarray:
+    """The places of rows that each add up those since the last such row, down to the end."""
+    places = np.flatnonzero(amounts)
+    nothing = places[:0]
+    if len(places) < 3 or np.abs(amounts).max() * len(places) > 2**53 / 100:
+        return nothing
+    cents = (amounts[places] * 100).round().astype(np.int64)
+    so_far = np.cumsum(cents)
+    before_parts = so_far - 2 * cents  # what the sum so far was, if this row is a total
+    if not (before_parts == 0).any():
+        return nothing
+    ends, previous = {0: -1}, dict[int, int]()
+    for at, (start, end) in enumerate(zip(before_parts.tolist(), so_far.tolist(), strict=True)):
+        if start in ends:
+            previous[at] = ends[start]
+            ends[end] = at
+    last = len(cents) - 1
+    if last not in previous and 3 * cents[last] == so_far[last]:  # a total of the subtotals
+        previous[last] = last - 1
+    chain = [last]
+    while chain[-1] in previous:
+        chain.append(previous[chain[-1]])
+    if chain[-1] != -1 or len(cents) < 2.5 * (len(chain) - 1):  # or mere pairs of equal rows
+        return nothing
+    return places[chain[-2::-1]]
+
+
+class _Search:
+    """`keys` are the columns that an audit divides rows by. Rows alike in them are in one cell."""
+
+    def __init__(self, table: Table, keys: pd.DataFrame, others: pd.DataFrame) -> None:
+        self.table = table
+        self.keys = keys
+        self.columns = dict(keys.items()) | dict(others.items())
+        self._labels: dict[str, _Labels] = {}
+
+    def labels(self, column: str) -> _Labels:
+        if column not in self._labels:
+            self._labels[column] = _labels(self.columns[column])
+        return self._labels[column]
+
+    @cached_property
+    def worded(self) -> list[str]:
+        return [
+            name
+            for name, column in self.columns.items()
+            if _may_hold_words(column) and self.labels(name).is_word.any()
+        ]
+
+    def cells(self, without: str | None = None) -> np.ndarray:
+        cells = np.zeros(len(self.keys), np.int64)
+        for column in self.keys.columns.difference([without]):
+            labels = self.labels(column)
+            cells = cells * len(labels.names) + labels.codes
+            if cells.max() > len(cells):
+                cells = pd.factorize(cells)[0]
+        return cells
+
+    def refusal(self, rows: np.ndarray, column: str | None, reason: str) -> Exception:
+        """It names the first row, and others of that file that are marked or have such a word."""
+        if self.table.numbered:
+            files, numbers = np.divmod(self.table.frame.index.to_numpy(), ROWS_A_FILE)
+            alike = rows | self.labels(column).has_word if column in self.worded else rows.copy()
+            alike[rows.argmax()] = False
+            if listed := numbers[alike & (files == files[rows.argmax()])][:6].tolist():
+                more = " and more" if alike.sum() > len(listed) else ""
+                reason += f" See also row(s) {', '.join(map(str, listed))}{more}."
+        return self.table.error(f"{reason} {_REMEDY}", column, rows)
+
+    def spelt(self, column: str, rows: np.ndarray) -> str:
+        value = self.columns[column].iloc[int(rows.argmax())]
+        return "an empty cell" if pd.isna(value) or not str(value).strip() else repr(str(value))
+
+
+def _by_cell(
+    cells: np.ndarray, rows: np.ndarray, parts: np.ndarray, amounts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sums of the rows and of their supposed parts, in each cell that has both."""
+    size = cells.max() + 1
+    totals = np.bincount(cells[rows], amounts[rows], size)
+    sums = np.bincount(cells[parts], amounts[parts], size)
+    shared = (totals != 0) & (sums != 0)
+    if not shared.any():  # a total leaves the other columns empty, or has the word there too
+        return totals.sum(keepdims=True), sums.sum(keepdims=True)
+    return totals[shared], sums[shared]
+
+
+def _are_totals_of(
+    cells: np.ndarray, rows: np.ndarray, parts: np.ndarray, amounts: Summands
+) -> bool:
+    totals, sums = _by_cell(cells, rows, parts, amounts.sums)
+    if not sums.all():
+        return False
+    shares = totals / sums
+    if amounts.are_counts:
+        if len(shares) == 1:
+            return bool(shares[0] == 1)
+        low, high = _ROUNDED
+        # Where there are layers of subtotals, each holds everyone once.
+        is_layered = shares[0] in (2, 3, 4) and (shares == shares[0]).all()
+        return bool(is_layered or ((low <= shares) & (shares <= high)).all())
+    if amounts.column is None:
+        return bool((shares == 1).all() and _odds(totals, np.ones(1)) > 3 * _LONG_ODDS)
+    odds = _odds(totals, _step(amounts.largest[parts]))
+    if np.allclose(shares, 1, rtol=1e-4):
+        is_fewer = 2 * amounts.rows[rows].sum() <= amounts.rows[parts].sum()
+        return bool(is_fewer and odds >= _FAIR_ODDS)
+    alone, many = _by_cell(cells, rows, parts, amounts.rows)
+    is_one_for_many = len(alone) == len(totals) and (alone == 1).all() and (many > 2).all()
+    is_spread = np.ptp(amounts.largest[parts]) > 0.05 * abs(totals).max()
+    is_average = is_one_for_many and np.allclose(totals, sums / many, rtol=1e-4)
+    return bool(is_average and is_spread and odds >= _LONG_ODDS)
+
+
+def _suspects(search: _Search, column: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Rows that a word marks, each with some rows that they might add up."""
+    labels = search.labels(column)
+    plain = ~np.any([search.labels(name).has_word for name in search.worded], axis=0)
+    names = labels.names.tolist()
+    # One other value, such as a second employer, may simply be as large.
+    plain_values = np.count_nonzero(~labels.is_word[1:])
+    if plain_values != 1:
+        yield labels.has_word, plain
+        yield labels.has_word, ~labels.has_word
+    words = sorted(np.flatnonzero(labels.is_word), key=lambda at: len(names[at]))
+    for at in words[:20]:
+        rows = labels.codes == at
+        stem = re.sub(TOTAL_WORD, " ", names[at]).strip(" ()[]_*:.,/-")
+        if stem and stem in names:
+            yield rows, labels.codes == names.index(stem)
+        if plain_values != 1 and len(words) > 1:
+            yield rows, plain
+        if len(names) > 3:
+            yield rows, ~rows
+
+
+def _close_their_runs(marked: np.ndarray, amounts: Summands) -> np.ndarray:
+    """The marked rows that add up all since the last one, or up to the next, if most do."""
+    runs = np.cumsum(marked)[~marked]
+    size = np.count_nonzero(marked) + 1
+    sums = np.bincount(runs, amounts.sums[~marked], size)
+    is_run = (np.bincount(runs, minlength=size) > 1) & (sums != 0)
+    closing = np.zeros(len(marked), bool)
+    for side in (np.s_[:-1], np.s_[1:]):
+        matches = _is_close(amounts.sums[marked], sums[side]) & is_run[side]
+        odds = _odds(sums[side][matches], _step(amounts.sums[~marked]))
+        if 2 * matches.sum() > is_run[side].sum() and odds >= _FAIR_ODDS:
+            closing[marked] |= matches
+    return closing
+
+
+def _refuse_worded(search: _Search, amounts: Summands) -> None:
+    for column in search.worded:
+        cells = search.cells(without=column)
+        for rows, parts in _suspects(search, column):
+            if parts.any() and _are_totals_of(cells, rows, parts, amounts):
+                raise search.refusal(rows, column, _sums_others(search, column, rows, amounts))
+        if amounts.column and (amounts.rows == 1).all():
+            rows = _close_their_runs(search.labels(column).has_word, amounts)
+            if rows.any():
+                raise search.refusal(rows, column, _sums_others(search, column, rows, amounts))
+
+
+def _sums_others(search: _Search, column: str, rows: np.ndarray, amounts: Summands) -> str:
+    what = "number of rows" if amounts.column is None else repr(amounts.column)
+    how = "sum" if amounts.are_counts or amounts.column is None else "sum or mean"
+    value = search.spelt(column, rows)
+    return f"{value} marks a total, not people: its {what} is the {how} of other rows."
+
+
+def _refuse_unworded_values(search: _Search, counts: Summands) -> None:
+    """A value, such as "Company" or an empty cell, whose counts are those of all the others."""
+    for column, values in search.columns.items():
+        if values.head(10 * _MOST_LEVELS).nunique() > _MOST_LEVELS:
+            continue
+        codes = search.labels(column).codes
+        by_value = np.bincount(codes, counts.sums)
+        if np.count_nonzero(by_value) < 3 or 2 * by_value.max() != by_value.sum():
+            continue
+        rows = codes == by_value.argmax()
+        cells = search.cells(without=column)
+        totals, sums = _by_cell(cells, rows, ~rows, counts.sums)
+        if (totals != sums).any() or 2 * totals.sum() != by_value.sum():
+            continue
+        smallest = pd.Series(counts.smallest).where(counts.sums > 0).groupby(cells).min().dropna()
+        odds = _odds(totals, smallest.to_numpy() if len(totals) > 1 else smallest.min())
+        # Rows with no group are left out in any case, so they cannot count twice.
+        is_blank = by_value.argmax() == 0 and column not in search.keys
+        if odds >= _LONG_ODDS or is_blank:
+            raise search.refusal(rows, column, _sums_others(search, column, rows, counts))
+        if odds > 1 and len(totals) > 1:
+            search.table.note(
+                f"In {column!r}, {search.spelt(column, rows)} has exactly the counts of all the"
+                " other values together, and counts as people. If it is a total, delete its rows."
+            )
+
+
+def _halves(cells: np.ndarray, amounts: Summands) -> np.ndarray:
+    """Each cell's largest row, if in most cells that is the sum of the rest, in whatever order."""
+    size = cells.max() + 1
+    largest, smallest = np.zeros(size), np.full(size, np.inf)
+    np.maximum.at(largest, cells, amounts.largest)
+    sums = np.bincount(cells, amounts.sums, size)
+    is_half = _is_close(2 * largest, sums) & (largest > 0)
+    nothing = np.zeros(len(cells), bool)
+    if not is_half.any() or 2 * is_half.sum() <= np.count_nonzero(sums > largest):
+        return nothing
+    np.minimum.at(smallest, cells, np.where(amounts.sums > 0, amounts.smallest, np.inf))
+    if _odds(largest[is_half], smallest[is_half]) < _LONG_ODDS:
+        return nothing
+    return is_half[cells] & (amounts.largest == largest[cells])
+
+
+def _subtotals(amounts: np.ndarray) -> np.ndarray:
+    """Rows that divide the whole table into runs, and add each up, below it or above it."""
+    rows = np.zeros(len(amounts), bool)
+    for direction in (1, -1):
+        ordered = amounts[::direction]
+        closing = _closing_rows(ordered)
+        if len(closing):
+            starts = np.r_[0, closing[:-1] + 1]
+            smallest = np.minimum.reduceat(np.where(ordered > 0, ordered, np.inf), starts)
+            if _odds(ordered[closing], np.minimum(smallest, ordered[closing])) >= _LONG_ODDS:
+                rows[::direction][closing] = True
+    return rows
+
+
+def _refuse_unworded_rows(search: _Search, amounts: Summands, period: np.ndarray | None) -> None:
+    rows = _halves(np.zeros(len(amounts.sums), np.int64), amounts)
+    if not rows.any():
+        rows = _halves(search.cells(), amounts)
+    if not rows.any() and period is not None:
+        cells = search.cells() * (int(period.max()) + 2) + period + 1
+        rows = _halves(pd.factorize(cells)[0], amounts)
+    if not rows.any() and search.table.numbered and (amounts.rows == 1).all():
+        rows = _subtotals(amounts.sums)
+    if rows.any():
+        amount = amounts.largest[rows.argmax()]
+        reason = f"{amount:,.12g} is exactly the sum of other rows, so it is a total, not people."
+        raise search.refusal(rows, amounts.column, reason)
+
+
+def _doubt_words(search: _Search, amounts: Summands) -> None:
+    """Of the words that the arithmetic does not bear out."""
+    for column in search.worded:
+        labels = search.labels(column)
+        for at in np.flatnonzero(labels.is_word)[:_MOST_LEVELS]:
+            name = fold(labels.names[at])
+            is_nobodys = _NOBODYS_NAME.fullmatch(name.strip(" :*()"))
+            if not (is_nobodys or _BARE_WORD.fullmatch(name)):
+                continue
+            rows = labels.codes == at
+            if rows.all():  # as when `keep` chooses the totals, which then count once
+                continue
+            if is_nobodys and (column in search.keys or amounts.column):
+                reason = f"{search.spelt(column, rows)} marks a total, not people."
+                raise search.refusal(rows, column, reason)
+            cells = len(np.unique(search.cells(without=column)[rows]))
+            if amounts.are_counts or amounts.rows[rows].sum() == cells:
+                search.table.note(
+                    f"In {column!r}, {search.spelt(column, rows)} counts as people, as its numbers"
+                    " are not shown to be the sum of other rows. If it is a total, delete its rows."
+                )
+
+
+def refuse_totals(
+    table: Table,
+    keys: pd.DataFrame,
+    others: pd.DataFrame,
+    amounts: list[Summands],
+    period: np.ndarray | None,
+) -> None:
+    """`keys` are the columns of groups and outcomes, and `others` any that may hold a label."""
+    search = _Search(table, keys, others)
+    for each in amounts:
+        _refuse_worded(search, each)
+        if each.are_counts:
+            _refuse_unworded_values(search, each)
+        if each.column:
+            _refuse_unworded_rows(search, each, period)
+    _doubt_words(search, amounts[0])

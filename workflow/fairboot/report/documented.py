@@ -1,0 +1,252 @@
+"""The tables that docs/tables.md describes. Those of comparisons are projections of contrasts."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+
+from fairboot.core.analysis import Analysis
+from fairboot.core.contrast import EXCLUDED, Against, Contrast, Reason, Side
+from fairboot.core.interval import Interval
+from fairboot.core.metrics import CRITERIA, DENOMINATORS, NAMED_CRITERIA
+from fairboot.core.quantities import is_quantity
+from fairboot.core.records import MODEL_KEYS, PUBLIC, Record, Tables
+from fairboot.core.scopes import Adjusted, Alarm, Period, Raw, Search, Spread, Stratum, Subgroup
+from fairboot.core.verdicts import WITHHELD
+from fairboot.findings.gate import is_below_four_fifths
+from fairboot.report.definitions import TABLES
+from fairboot.report.formats import with_limits
+from fairboot.report.sentences import sentence, spoken, why
+
+PROJECTED = (
+    "gaps",
+    "impact",
+    "harms",
+    "spreads",
+    "adjusted",
+    "adjusted_extremes",
+    "strata",
+    "subgroups",
+    "periods",
+)
+_OF_RAW = {Against.REFERENCE: "gaps", Against.SUREST: "harms", Against.HIGHEST: "impact"}
+_OF_SCOPES = {Stratum: "strata", Subgroup: "subgroups", Period: "periods"}
+_OF_JUDGED = {Spread: "spreads", Adjusted: "adjusted", Search: "reach", Alarm: "periods"}
+_NO_RIVAL = Side("")
+_NO_RATIO = {
+    None: "",
+    "undefined": "the metric is undefined in every resample",
+    "all_withheld": "fairness is perfect in every resample, so all are withheld",
+    "one_left": "only one resample is left",
+    "constant_fairness": "fairness is the same in every resample",
+    "constant_accuracy": "accuracy is the same in every resample",
+    "beyond_logit": "a resample lies 0.5 or more from the mean, where the logit fails",
+}
+
+
+def table_of(contrast: Contrast) -> str | None:
+    """The table in which it has a row. Some ratios only add columns to another's row."""
+    scope = contrast.scope
+    if isinstance(scope, Spread):
+        criterion = NAMED_CRITERIA.get(contrast.metric)
+        is_listed = criterion.form == "difference" if criterion else contrast.metric not in CRITERIA
+        return "spreads" if is_listed and not contrast.decisions else None
+    if isinstance(scope, Raw):
+        return _OF_RAW.get(contrast.against)
+    if isinstance(scope, Adjusted) and not contrast.decisions:
+        return "adjusted" if contrast.against == Against.REFERENCE else "adjusted_extremes"
+    return _OF_SCOPES.get(type(scope))
+
+
+def _of_reason(reason: Reason | None) -> Record:
+    if reason is None or reason.code == WITHHELD:
+        return {}
+    key = "lacks" if reason.code in DENOMINATORS else "declined"
+    return {"lacking_group": reason.group, key: reason.code}
+
+
+def _of_scope(contrast: Contrast) -> Record:
+    group, other = contrast.group, contrast.other
+    match scope := contrast.scope:
+        case Spread():
+            names = {"higher": group.name or None, "lower": other.name or None}
+            return names | {
+                "rate": scope.rate,
+                "rate_spread": scope.rate_spread,
+                "groups_undefined": scope.undefined,
+            }
+        case Adjusted():
+            return vars(scope) | {"raw_estimate": scope.raw_gap}
+        case Stratum(name):
+            return {"stratum": name}
+        case Subgroup(wider):
+            return {"subgroup": group.name, "rest": other.value, "within": wider}
+        case Period():
+            return (
+                {"period": scope.name, "alarm": scope.since is not None, "since": scope.since}
+                | {"since_estimate": scope.since_gap}
+                | {"span_rate": group.value, "span_reference_rate": other.value}
+                | {f"period_{end}": value for end, value in scope.gap.columns().items()}
+                | scope.level.columns("rate")
+                | scope.other_level.columns("reference_rate")
+            )
+    return {}
+
+
+def _of_impact(contrast: Contrast) -> Record:
+    """Against the highest. The row's limits are those of its ratio."""
+    rival = contrast.rival or _NO_RIVAL
+    further = contrast.to_settle
+    is_shown = contrast.verdict != WITHHELD
+    return {
+        "rows": contrast.group.rows,
+        "selected": contrast.group.hits,
+        "highest": contrast.other.name or None,
+        "highest_rate": contrast.other.value,
+        "low": contrast.ratio.low,
+        "high": contrast.ratio.high,
+        "below_four_fifths": is_below_four_fifths(contrast) if is_shown else None,
+        "rival": rival.name or None,
+        "rival_rate": rival.value,
+        "more_rival_rows": further.other_rows,
+        "more_rival_clusters": further.other_clusters,
+        "excluded": contrast.reason == EXCLUDED if is_shown else None,
+    }
+
+
+def columns(contrast: Contrast) -> Record:
+    """Its figures, under every name that some table gives them."""
+    group, other = contrast.group, contrast.other
+    further = contrast.to_settle
+    record = {
+        "group": group.name,
+        "reference": other.name,
+        "against": other.name,
+        "metric": contrast.metric,
+        "rate": group.value,
+        "reference_rate": other.value,
+        "against_rate": other.value,
+        "n": group.rows,
+        "reference_n": other.rows,
+        "verdict": contrast.verdict,
+        "tolerance": contrast.tolerance,
+        "adjusted_for": contrast.family.size,
+        "p_value": contrast.p_value,
+        "shortfall": contrast.shortfall,
+        "detectable_gap": contrast.detectable_gap,
+        "more_rows": further.rows,
+        "more_reference_rows": further.other_rows,
+        "more_clusters": further.clusters,
+        "more_reference_clusters": further.other_clusters,
+        **contrast.difference.columns(),
+        **contrast.ratio.columns("ratio"),
+        **contrast.standardized.columns("standardized"),
+        **_of_reason(contrast.declined),
+        **_of_scope(contrast),
+    }
+    if contrast.against == Against.HIGHEST:
+        record |= _of_impact(contrast)
+    elif contrast.against != Against.EACH_OTHER and contrast.verdict != WITHHELD:
+        record |= {"real": contrast.real, "harmed": contrast.harmed}
+    return record
+
+
+def judgement(contrast: Contrast) -> Record:
+    """One that a gate looks at. Its `kind` is the table to look in."""
+    kind = "adverse" if contrast.decisions == "adverse" else table_of(contrast)
+    kind = kind or _OF_JUDGED[type(contrast.scope)]
+    attribute = contrast.subject.attribute
+    return ({"attribute": attribute} if attribute else {}) | {"kind": kind} | columns(contrast)
+
+
+def _ratio_columns(contrast: Contrast) -> Record:
+    """What a ratio of decisions adds to the row of the same groups."""
+    prefix = "adverse" if contrast.decisions == "adverse" else "impact"
+    ratio = contrast.ratio
+    record: Record = {"shortfall": contrast.shortfall}
+    if prefix == "adverse":
+        rival = contrast.rival or _NO_RIVAL
+        record = {"adverse_rate": contrast.group.value, "lowest_adverse_rate": contrast.other.value}
+        record |= {"adverse_rival": rival.name or None, "adverse_rival_rate": rival.value}
+        ratio = Interval() if ratio.low == 0 else ratio  # nobody got the adverse decision
+    record |= zip((f"{prefix}_ratio", f"{prefix}_low", f"{prefix}_high"), ratio, strict=True)
+    if contrast.limits:
+        record |= {f"{prefix}_verdict": contrast.verdict, f"{prefix}_sentence": sentence(contrast)}
+    return record
+
+
+def _row_key(contrast: Contrast) -> tuple:
+    against = Against.HIGHEST if contrast.against == Against.LOWEST else contrast.against
+    group = None if against == Against.EACH_OTHER else contrast.group.name
+    return contrast.subject, contrast.split, type(contrast.scope), against, contrast.metric, group
+
+
+def rates_first(name: str, rows: list[Record]) -> list[Record]:
+    """The order of a table that holds both rates and other quantities."""
+    if name not in ("groups", "gaps", "spreads"):
+        return rows
+    return sorted(rows, key=lambda row: is_quantity(row["metric"]))
+
+
+def projected(contrasts: list[Contrast], marginal: Collection[Contrast] = ()) -> Tables:
+    """A row of a `marginal` contrast gets a further key of that name."""
+    ratios = {_row_key(x): x for x in contrasts if x.decisions and table_of(x) is None}
+    tables: Tables = {name: [] for name in PROJECTED}
+    for contrast in contrasts:
+        if (name := table_of(contrast)) is None:
+            continue
+        blank = TABLES[name].blank
+        record = columns(contrast)
+        if "sentence" in blank:
+            record["sentence"] = sentence(contrast)
+        if ratio := ratios.get(_row_key(contrast)):
+            record |= _ratio_columns(ratio)
+        row: Record = dict(zip(MODEL_KEYS, contrast.subject.model, strict=True))
+        row |= {"split": contrast.split, "attribute": contrast.subject.attribute}
+        row |= {key: record.get(key, missing) for key, missing in blank.items()}
+        tables[name].append(row | {"marginal": True} if contrast in marginal else row)
+    return {name: rates_first(name, rows) for name, rows in tables.items()}
+
+
+def _note(level: Record) -> str:
+    """Why a group's metric has no interval, or else whether its scores are miscalibrated."""
+    if code := level["lacks"] or level["declined"]:
+        return why(Reason(code, level["group"]))
+    is_off = Interval(level["estimate"], level["joint_low"], level["joint_high"]).excludes_zero
+    if level["metric"] != "calibration_bias" or not is_off:
+        return ""
+    size = with_limits(level, lambda bias: f"{100 * bias:+.1f}")
+    return (
+        f"The scores of {spoken(level['group'])} are miscalibrated: on average they are too"
+        f" {'high' if level['estimate'] > 0 else 'low'}, and differ from its observed rate by"
+        f" {size} points."
+    )
+
+
+def _words(name: str, row: Record) -> Record:
+    match name:
+        case "groups":
+            return {"note": _note(row)}
+        case "ftest":
+            return {"reason": _NO_RATIO[row["cause"]]}
+        case "comparisons" | "across_comparisons":
+            return {"groups_left_out": ", ".join(row["groups_left_out"])}
+    return {}
+
+
+def worded(tables: Tables) -> Tables:
+    """The estimators' own tables, with their columns of words, and every column in its place."""
+    whole: Tables = defaultdict(list, tables)
+    for name, rows in tables.items():
+        if definition := TABLES.get(name.removeprefix(PUBLIC)):
+            filled = (definition.blank | row for row in rates_first(name, rows))
+            whole[name] = definition.conform([row | _words(name, row) for row in filled])
+    return whole
+
+
+def every_table(analysis: Analysis) -> Tables:
+    """Of an analysis that is `with_words`."""
+    return defaultdict(list, analysis.tables | projected(analysis.contrasts))
+
+
+def with_words(analysis: Analysis) -> Analysis:
+    return replace(analysis, tables=worded(analysis.tables))

@@ -1,0 +1,179 @@
+"""What the opening's picture shows: the groups behind each of its claims."""
+
+from fairboot.core.contrast import EXCLUDED, REST, Against, Contrast, against, within
+from fairboot.core.interval import Interval
+from fairboot.core.metrics import ALIASES, RATES, metrics_behind
+from fairboot.core.records import about, grouped, is_missing, where
+from fairboot.core.scopes import Adjusted, CutOff, Period, Raw, Subgroup
+from fairboot.errors import InputError, suggest
+from fairboot.findings.choice import Choice
+from fairboot.findings.claims import Claim, Severity
+from fairboot.findings.series import period_of
+from fairboot.report.figures.rates import Course, Mark, Portrait
+from fairboot.report.formats import BLANK, capital
+from fairboot.report.naming import metric_name
+from fairboot.report.report import Report
+from fairboot.report.words.findings import measured, setting
+
+MOST_PORTRAITS = 2
+MOST_GROUPS = 12
+
+
+def _beside(report: Report, claim: Claim, scope: type) -> list[Contrast]:
+    """The first split's contrasts of the claim's model, attribute and metric."""
+    wanted = claim.subject, claim.metric, 0
+    return [x for x in within(report.contrasts, scope) if (x.subject, x.metric, x.split) == wanted]
+
+
+def _scale(metric: str) -> int:
+    return 100 if metric in RATES else 1
+
+
+def _axis(report: Report, claim: Claim) -> str:
+    return measured(report, claim) + (", %" if claim.metric in RATES else "")
+
+
+def _place(report: Report, claim: Claim) -> str:
+    return ", ".join(setting(report, claim.subject, claim.scope is Subgroup))
+
+
+def _levels(report: Report, claim: Claim) -> dict[str, Interval]:
+    """By group, of what the claim counts."""
+    contrast = claim.contrast
+    table = "across_splits" if contrast.split is None else "groups"
+    ratios = against(_beside(report, claim, Raw), Against.HIGHEST) if contrast.decisions else []
+    excluded = {ratio.group.name for ratio in ratios if ratio.reason == EXCLUDED}
+    negative = "favorable" if contrast.favorable is False else "adverse"
+    levels = {}
+    for row in about(where(report.tables[table], metric=claim.metric), claim.subject):
+        if row["group"] not in (None, *excluded) and row["estimate"] is not BLANK:
+            level = Interval(row["estimate"], row["low"], row["high"])
+            levels[row["group"]] = level.complement() if contrast.decisions == negative else level
+    return levels
+
+
+def _of_groups(report: Report, claims: list[Claim]) -> Portrait:
+    claim = claims[0]
+    worse = {other.worse.name for other in claims if other.severity != Severity.INSIDE}
+    marks = [Mark(name, level, name in worse) for name, level in _levels(report, claim).items()]
+    marks.sort(key=lambda mark: (is_missing(mark.value[0]), mark.value[0]))
+    title = _place(report, claim)
+    if len(report.models_of(claim.subject.dataset)) > 1:
+        title += f": {report.naming.in_words(claim.subject._asdict())}"
+    elif claim.subject.dataset in report.controlled:
+        title += ", without the controls"
+    if len(marks) > MOST_GROUPS:
+        title += f" ({MOST_GROUPS} of {len(marks):,} groups)"
+        ends = [mark.name for pair in zip(marks, marks[::-1], strict=True) for mark in pair]
+        shown = list(dict.fromkeys([*(name for other in claims for name in other.names), *ends]))
+        marks = [mark for mark in marks if mark.name in shown[:MOST_GROUPS]]
+    return Portrait(capital(title), _axis(report, claim), _scale(claim.metric), marks)
+
+
+def _of_periods(report: Report, claim: Claim) -> Course:
+    contrast = claim.contrast
+    gaps = [gap for gap in _beside(report, claim, Period) if gap.group.name == contrast.group.name]
+    periods = list(map(period_of, gaps))
+    levels = {
+        contrast.group.name: [period.level for period in periods],
+        contrast.other.name: [period.other_level for period in periods],
+    }
+    return Course(
+        capital(_place(report, claim)),
+        _axis(report, claim),
+        _scale(claim.metric),
+        [period.name for period in periods],
+        {name: levels[name] for name in claim.names},
+        periods[-1].since,
+    )
+
+
+def _of_subgroups(report: Report, claim: Claim) -> Portrait:
+    marks = []
+    for gap in _beside(report, claim, Subgroup)[:MOST_GROUPS]:
+        rest = gap.other.value
+        level = Interval(gap.group.value, rest + gap.difference.low, rest + gap.difference.high)
+        marks.append(Mark(gap.group.name, level, True, rest))
+    title = f"{_place(report, claim) or 'subgroups that were found'}, against {REST} (rings)"
+    return Portrait(capital(title), _axis(report, claim), _scale(claim.metric), marks)
+
+
+def _of_gaps(report: Report, claim: Claim) -> Portrait:
+    """At a cut-off, or with and without controls."""
+    contrast = claim.contrast
+    if isinstance(contrast.scope, CutOff):
+        gaps = {f"at a cut-off of {contrast.scope.threshold:g}": contrast}
+    else:
+        pair = contrast.group.name, contrast.other.name
+        gaps = {
+            name: gap
+            for name, scope in (("without controls", Raw), ("like with like", Adjusted))
+            for gap in _beside(report, claim, scope)
+            if (gap.group.name, gap.other.name) == pair
+            and gap.against in (Against.REFERENCE, Against.EXTREME)
+            and not gap.decisions
+        }
+    is_turned = claim.worse.name != contrast.group.name
+    marks = [
+        Mark(name, gap.difference.negated() if is_turned else gap.difference)
+        for name, gap in gaps.items()
+    ]
+    axis = f"gap in {metric_name(claim.metric)}{', points' if claim.metric in RATES else ''}"
+    title = f"{capital(_place(report, claim))}: {' less '.join(claim.names)}"
+    return Portrait(title, axis, _scale(claim.metric), marks, [*gaps.values()][-1].tolerance)
+
+
+def _portrait(report: Report, claims: list[Claim]) -> Portrait | Course:
+    claim = claims[0]
+    if claim.scope is Period:
+        return _of_periods(report, claim)
+    if claim.scope is Subgroup:
+        return _of_subgroups(report, claim)
+    return _of_groups(report, claims) if claim.scope is Raw else _of_gaps(report, claim)
+
+
+def _could_be_missed(report: Report) -> list[Portrait | Course]:
+    """For a scan that found nothing."""
+    reach = [row for row in report.tables["reach"] if not is_missing(row["detectable_gap"])]
+    if not reach:
+        return []
+    metric = reach[0]["metric"]
+    marks = [
+        Mark(
+            f"a subgroup of {row['n']:,}", Interval(row["detectable_gap"], 0, row["detectable_gap"])
+        )
+        for row in next(iter(grouped(reach, "dataset", "learner", "metric").values()))
+    ]
+    axis = f"gap in {metric_name(metric)}{', points' if metric in RATES else ''}"
+    return [Portrait("How large a gap could have been missed", axis, _scale(metric), marks)]
+
+
+def portraits(report: Report, claims: list[Claim]) -> list[Portrait | Course]:
+    """One for each model, attribute and metric that the claims are about."""
+    if not claims:
+        return _could_be_missed(report)
+    alike: dict[tuple, list[Claim]] = {}
+    for claim in claims:
+        pair = claim.names if claim.scope is Period else None
+        alike.setdefault((claim.subject, claim.scope, claim.metric, pair), []).append(claim)
+    return [_portrait(report, named) for named in list(alike.values())[:MOST_PORTRAITS]]
+
+
+def portrait_of(report: Report, metric: str | None, attribute: str | None) -> Portrait | Course:
+    """That of the most serious claim, among those in this metric and attribute."""
+    choice = Choice(report)
+    claims = choice.picked + choice.candidates + sorted(choice.every, key=lambda x: x.severity)
+    if metric is not None and claims:
+        rates = metrics_behind(ALIASES.get(metric, metric))
+        if not (known := dict.fromkeys(claim.metric for claim in claims)).keys() & rates:
+            raise InputError(f"There is no metric {metric!r} to draw. {suggest(metric, known)}")
+        claims = [claim for claim in claims if claim.metric in rates]
+    if attribute is not None and claims:
+        if attribute not in (known := dict.fromkeys(claim.subject.attribute for claim in claims)):
+            raise InputError(f"There is no attribute {attribute!r}. {suggest(attribute, known)}")
+        claims = [claim for claim in claims if claim.subject.attribute == attribute]
+    named = [claim for claim in choice.picked if claim in claims] or claims[:1]
+    nothing = (
+        "Withheld: too few people for min_cell" if report.withheld else "Too few rows to compare"
+    )
+    return (portraits(report, named) or [Portrait(nothing, "", 1, [])])[0]

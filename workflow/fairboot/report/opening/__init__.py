@@ -1,1 +1,0 @@
-"""What a result says first: a few sentences, and one picture."""

@@ -1,0 +1,111 @@
+"""The tables of gaps with controls."""
+
+from functools import partial
+from operator import itemgetter
+
+from fairboot.core.metrics import RATES
+from fairboot.core.records import NAN, Record, is_missing, subject
+from fairboot.core.verdicts import WITHHELD
+from fairboot.report.formats import number, p_value, shown_gap, shown_verdict
+from fairboot.report.naming import metric_name
+from fairboot.report.report import Report
+from fairboot.report.tables.gaps import remark, with_own_limits
+from fairboot.report.tables.grids import (
+    GROUP,
+    GROUP_METRIC,
+    REFERENCE,
+    VERDICT,
+    Column,
+    Grid,
+    adjusted_for,
+    context,
+    count,
+    field,
+)
+from fairboot.report.words.sections import is_shown
+
+_RATIO = Column("Ratio", partial(with_own_limits, "ratio"), "ratio")
+_REMARK = Column("Remark", remark, kind="text")
+
+
+def _key(row: Record) -> tuple:
+    return subject(row), row["metric"], row["group"]
+
+
+def shown_adjusted(report: Report) -> list[Record]:
+    """Each with its gap without controls, as `raw`."""
+    raw = {_key(row): row for row in report.table("gaps")}
+    return [
+        row | {"raw": raw[_key(row)]}
+        for row in report.table("adjusted")
+        if is_shown(row["metric"], report.lead_rates[row["dataset"]])
+    ]
+
+
+def adjusted(report: Report) -> Grid:
+    records = shown_adjusted(report)
+    columns = [
+        *context(report),
+        GROUP_METRIC,
+        GROUP,
+        REFERENCE,
+        Column("Without controls", lambda row: shown_gap(row["raw"]), "raw_estimate"),
+        Column("Like with like", shown_gap, "estimate"),
+        _RATIO,
+        VERDICT,
+    ]
+    if not all(is_missing(row["shortfall"]) for row in records):
+        columns.append(field("Shortfall", "shortfall", partial(number, digits=0, missing="")))
+    columns += [
+        field("Strata differ: p-value", "heterogeneity_p", partial(p_value, missing="")),
+        count("Rows with no match", "rows_unmatched"),
+        _REMARK,
+    ]
+    caption = "Each group less its reference, before and after the controls."
+    if any(row["metric"] in RATES for row in records):
+        caption += " Gaps in rates are in points."
+    return Grid("adjusted", caption, columns, records)
+
+
+def strata(report: Report) -> Grid:
+    columns = [
+        *context(report),
+        GROUP_METRIC,
+        field("Group", "group", kind="context"),
+        field("Stratum", "stratum", kind="text"),
+        Column(
+            "Rows of group and reference",
+            lambda row: f"{row['n']:,} and {row['reference_n']:,}",
+            "n",
+        ),
+        Column("Gap", shown_gap, "estimate"),
+        _RATIO,
+        VERDICT,
+        _REMARK,
+    ]
+    caption = "The gap in each stratum, real ones first. One metric's intervals hold together."
+    records = sorted(
+        report.table("strata"), key=lambda x: (not x["real"], x["verdict"] == WITHHELD)
+    )
+    return Grid("strata", caption, columns, records)
+
+
+def _comparison(row: Record) -> str:
+    unit = ", points" if row["metric"] in RATES else ""
+    return f"{metric_name(row['metric'])}{unit}: {row['group']} − {row['reference']}"
+
+
+def stacked(adjusted: list[Record], strata: list[Record], controls: str) -> Grid:
+    """Narrow: raw and adjusted stand one above the other, and below them any strata."""
+    records = []
+    for row in adjusted:
+        records += [row["raw"] | {"line": "without controls"}, row | {"line": "like with like"}]
+        records += [x | {"line": f"  in {x['stratum']}"} for x in strata if _key(x) == _key(row)]
+    columns = [
+        Column("", itemgetter("line"), brief=f"within {controls}"),
+        Column("Gap", shown_gap, brief=adjusted_for("gap", adjusted)),
+        Column("Ratio", partial(with_own_limits, "ratio", digits=3), brief="ratio"),
+        Column("p-value", lambda row: p_value(row.get("p_value", NAN), missing=""), brief="p"),
+        Column("Verdict", shown_verdict, brief="verdict"),
+    ]
+    return Grid("stacked", "", columns, records, section=_comparison)

@@ -1,0 +1,116 @@
+"""One description of a table, which the terminal, a page and a workbook each set in their way."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any, Literal
+
+from fairboot.core.records import Record
+from fairboot.report.naming import metric_name, metric_title
+from fairboot.report.report import Report
+from fairboot.report.sentences import spoken
+
+Kind = Literal["number", "text", "context", "verdict", "bar"]
+
+
+@dataclass(frozen=True)
+class Bar:
+    """An interval against the acceptable band, all in percent of the cell's width."""
+
+    estimate: float
+    low: float
+    high: float
+    band: float
+    description: str
+
+
+@dataclass(frozen=True)
+class Column:
+    """How to show one thing about each record.
+
+    Attributes
+    ----------
+    key
+        The field that sorts it on a page, which is the CSV's column too.
+    kind
+        A page moves a `context` column to the caption if every row has the same.
+    brief
+        Its heading in the terminal, which leaves out a column that has none.
+    """
+
+    title: str
+    show: Callable[[Record], Any]
+    key: str | None = None
+    kind: Kind = "number"
+    brief: str | None = None
+
+
+@dataclass(frozen=True)
+class Grid:
+    """It is false if it has no records.
+
+    Attributes
+    ----------
+    reach
+        Of the bars' axis, in points.
+    title
+        Shown when it is folded.
+    section
+        In the terminal: the heading that a record stands under.
+    """
+
+    name: str
+    caption: str
+    columns: list[Column]
+    records: list[Record]
+    reach: float = 0
+    title: str = ""
+    section: Callable[[Record], str] | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.records)
+
+
+def field(
+    title: str, key: str, show: Callable = str, kind: Kind = "number", brief: str | None = None
+) -> Column:
+    return Column(title, lambda record: show(record[key]), key, kind, brief)
+
+
+def count(title: str, key: str, brief: str | None = None) -> Column:
+    return field(title, key, lambda rows: "" if rows is None else f"{rows:,}", brief=brief)
+
+
+VERDICT = field("Verdict", "verdict", lambda verdict: verdict or "", "verdict", "verdict")
+GROUP = Column("Group", lambda row: row["group"] or "all", kind="text")
+REFERENCE = Column("Reference", itemgetter("reference"), kind="context")
+METRIC = Column("Metric", lambda row: metric_title(row["metric"]), kind="context")
+GROUP_METRIC = Column("Metric", lambda row: metric_name(row["metric"]), kind="context")
+
+
+def context(report: Report) -> list[Column]:
+    """The columns that say which attribute and model a row is about."""
+    place = Column("Attribute", itemgetter("attribute"), kind="context")
+    if len(report.datasets) > 1:
+        place = Column("Dataset", report.place, kind="context")
+    model = Column("Model", report.naming.model, kind="context")
+    return [place, model] if report.models > 1 else [place]
+
+
+def reality(gap: Record) -> str:
+    """A remark on a gap that is real."""
+    if gap.get("marginal"):
+        return "Real by itself, but could be chance among so many."
+    whom = f", and worse for {spoken(gap['harmed'])}" if gap["harmed"] else ""
+    return f"Real{whom}." if gap["real"] else ""
+
+
+def adjusted_for(heading: str, records: list[Record]) -> str:
+    """A heading in the terminal, with the number of intervals that hold together."""
+    together = max((record["adjusted_for"] for record in records), default=1)
+    return f"{heading}\n[adjusted for {together}]" if together > 1 else heading
+
+
+def as_it_is(name: str, keys: list[str], records: list[Record]) -> Grid:
+    """With a column for each key, which shows its values unchanged."""
+    return Grid(name, "", [Column(key, itemgetter(key), key) for key in keys], records)

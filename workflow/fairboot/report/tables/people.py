@@ -1,0 +1,58 @@
+"""The table below the opening: each group's people, how many were selected, and its rates."""
+
+from fairboot.core.metrics import RATES, SELECTION
+from fairboot.core.records import MODEL_KEYS, Record, grouped, subject
+from fairboot.report.formats import capital, in_own_units, percent, with_limits
+from fairboot.report.naming import metric_name
+from fairboot.report.report import Report
+from fairboot.report.tables.grids import GROUP, Column, Grid, context, count
+
+
+def _metric_column(metric: str, title: str) -> Column:
+    def show(row: Record) -> str:
+        if not (own := row["metrics"].get(metric)):
+            return ""
+        return with_limits(own, percent) if metric in RATES else in_own_units(own)
+
+    return Column(capital(title) + (", %" if metric in RATES else ""), show, metric)
+
+
+def _records(report: Report) -> list[Record]:
+    keys = (*MODEL_KEYS, "attribute", "group")
+    counts = grouped(report.tables["counts"], *keys)
+    levels = grouped(report.tables["groups"], *keys)
+    records = []
+    for row in report.tables["people"]:
+        key, lead = (*subject(row), row["group"]), report.lead_rates[row["dataset"]]
+        metrics = {
+            own["metric"]: own
+            for own in levels[key]
+            if own["metric"] in (SELECTION.name, *lead) or own["metric"] not in RATES
+        }
+        selected = counts[key][0]["selected"] if counts[key] else None
+        estimates = {metric: own["estimate"] for metric, own in metrics.items()}
+        records.append(row | estimates | {"selected": selected, "metrics": metrics})
+    return records
+
+
+def people(report: Report) -> Grid:
+    records = _records(report)
+    specs = [report.spec(dataset) for dataset in sorted(report.datasets)]
+    columns = [*context(report), GROUP]
+    caption = "Each group as it was tested."
+    if clusters := ", ".join(dict.fromkeys(s["cluster"] for s in specs if s.get("cluster"))):
+        columns += [count(f"People or units ({clusters})", "clusters")]
+        columns += [count("Rows", "rows")]
+        caption += f" Rows with the same {clusters} are not taken as separate evidence."
+    else:
+        columns += [count("People", "rows")]
+    if any(row["selected"] is not None for row in records):
+        is_adverse = any(report.favorable(name) is False for name in report.datasets)
+        columns += [count("Positive decisions" if is_adverse else "Selected", "selected")]
+    for metric in dict.fromkeys(metric for row in records for metric in row["metrics"]):
+        columns.append(_metric_column(metric, metric_name(metric)))
+    if any(spec.get("weight") for spec in specs):
+        caption += " Rates and means are weighted; counts are not."
+    if report.splits > 1 and report.trains:
+        caption += " Trained models are shown on the first split."
+    return Grid("people", caption, columns, records)

@@ -1,0 +1,113 @@
+"""What to do next, given what a report opens with."""
+
+from collections.abc import Iterable
+
+from fairboot.core.contrast import Against, Contrast
+from fairboot.core.metrics import RATES
+from fairboot.core.records import GIVEN, where
+from fairboot.core.scopes import Adjusted, Alarm, CutOff, Period, Raw, Subgroup
+from fairboot.core.verdicts import INCONCLUSIVE
+from fairboot.findings.choice import Choice
+from fairboot.findings.claims import Claim, Severity
+from fairboot.findings.models import trials
+from fairboot.findings.series import BLIND
+from fairboot.report.formats import period_name
+from fairboot.report.report import Report
+from fairboot.report.sentences import further_rows
+from fairboot.report.words.caveats import WIDER_CONTROLS, Caveat
+from fairboot.report.words.findings import Sentence, quoted
+
+LARGE_RATIO = 2.0
+_LIKE_WITH_LIKE = "by comparing people who are alike in legitimate factors (an audit with controls)"
+_CROSS_FIT = "test on every row (cross_fit: 5 in the config)"
+
+
+def _could_cross_fit(report: Report, datasets: Iterable[str]) -> bool:
+    return not report.cross_fitted and any(map(report.is_split_at_random, datasets))
+
+
+def _to_settle(report: Report, claim: Claim) -> str:
+    contrast = claim.contrast
+    which = f"the gap of {' to '.join(map(quoted, claim.names))}"
+    if claim.scope is Period:
+        return "keep monitoring, since each further period narrows the interval"
+    if _could_cross_fit(report, [claim.subject.dataset]):
+        return f"{_CROSS_FIT}, which narrows the intervals with no new data"
+    is_sized = claim.scope is Raw and claim.metric in RATES and contrast.split is not None
+    if not is_sized or contrast.against not in (Against.REFERENCE, Against.HIGHEST):
+        return f"gather more rows, since these cannot settle {which}"
+    if needed := further_rows(contrast, quoted):
+        return f"gather more data: if {which} is as observed, about {needed} would settle it"
+    return f"judge {which} by its interval, as it lies too near the limit for more rows to settle"
+
+
+def _of_trained(report: Report) -> str:
+    tried = trials(report)
+    unsettled = [row["dataset"] for row in where(tried, verdict=INCONCLUSIVE)]
+    if where(tried, verdict="better"):
+        return "weigh each mitigation's gain against its cost in accuracy"
+    if _could_cross_fit(report, unsettled):
+        return f"{_CROSS_FIT}, to learn with no new data whether a mitigation closes the gap"
+    if unsettled:
+        return "gather more rows, to learn whether a mitigation closes the gap"
+    which = "another" if tried else "a"
+    return f"try {which} mitigation, to see whether it narrows the gap and at what cost"
+
+
+def _of_breach(report: Report, choice: Choice, claim: Claim) -> str:
+    scope = claim.contrast.scope
+    if isinstance(scope, Alarm) and not scope.is_from_the_start:
+        since = period_name(scope.since)
+        return f"find out what changed around {since}: the model, its inputs or the people"
+    if not choice.is_real(claim):
+        return "check this gap on new rows, with its metric and groups fixed beforehand"
+    if claim.scope is Subgroup:
+        return f"find out why, on new rows if you can, {_LIKE_WITH_LIKE}"
+    if claim.scope is CutOff:
+        return "choose the cut-off that will be used, and audit the decisions that it gives"
+    if claim.metric == "calibration_bias":
+        return "recalibrate the scores before anyone acts on them, and audit them again"
+    adjusted = {other.severity for other in choice.candidates if other.scope is Adjusted}
+    if Severity.BEYOND in adjusted:
+        return "look for the cause in the model or the process, as the controls do not explain it"
+    if adjusted - {Severity.NO_VALUE}:
+        return "make sure that each control is legitimate, since one can itself carry the bias"
+    if adjusted:
+        return WIDER_CONTROLS
+    if claim.subject.inputs != GIVEN:
+        return _of_trained(report)
+    return f"find out why, for instance {_LIKE_WITH_LIKE}"
+
+
+def _has_large_ratio(claim: Claim) -> bool:
+    lower, higher = sorted([claim.worse.value, claim.better.value])
+    return claim.metric in RATES and higher >= LARGE_RATIO * lower
+
+
+def _advice(report: Report, choice: Choice, caveats: list[Caveat], faults: list[Contrast]) -> str:
+    if any(fault.reason in BLIND for fault in faults):
+        return "mend the latest period's data, and run the monitor again"
+    if choice.picked and choice.picked[0].severity == Severity.BEYOND:
+        return _of_breach(report, choice, choice.picked[0])
+    if faults:
+        return f"find out why, for instance {_LIKE_WITH_LIKE}"
+    for claim in choice.picked + choice.candidates:
+        if claim.verdict == INCONCLUSIVE:
+            return _to_settle(report, claim)
+    for caveat in caveats:
+        if caveat.advice:
+            return caveat.advice
+    if any(choice.is_real(claim) and _has_large_ratio(claim) for claim in choice.picked):
+        return "decide whether so large a ratio is acceptable, which points alone do not show"
+    if report.tables["reach"]:
+        return "scan again when there are more rows, and audit the groups that matter most"
+    if not choice.picked:
+        return "check the columns and gather more rows, since no two groups could be compared"
+    return "keep watching as new decisions come in, since this holds only for rows like these"
+
+
+def next_step(
+    report: Report, choice: Choice, caveats: list[Caveat], faults: list[Contrast]
+) -> Sentence:
+    """`faults` are those of a monitor that no single gap shows."""
+    return Sentence("Next,", f" {_advice(report, choice, caveats, faults)}.")

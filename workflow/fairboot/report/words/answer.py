@@ -1,0 +1,87 @@
+"""The sentences that a result opens with, the most serious first."""
+
+from dataclasses import dataclass
+
+from fairboot.core.contrast import Contrast, within
+from fairboot.core.records import is_missing, subject
+from fairboot.core.scopes import Subgroup
+from fairboot.core.verdicts import INCONCLUSIVE
+from fairboot.findings.choice import Choice
+from fairboot.findings.claims import Claim
+from fairboot.findings.resamples import swing_beside_accuracy
+from fairboot.report.formats import capital, counted, gap_size, number
+from fairboot.report.naming import metric_name
+from fairboot.report.report import Report
+from fairboot.report.sentences import sentence
+from fairboot.report.words.advice import next_step
+from fairboot.report.words.caveats import caveats
+from fairboot.report.words.findings import Sentence, finding, setting
+from fairboot.report.words.models import mitigation_in_brief, versus_in_brief
+
+MOST_SENTENCES = 5
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`claims` are those of the `choice` that the sentences state."""
+
+    sentences: list[Sentence]
+    claims: list[Claim]
+    choice: Choice
+
+    @property
+    def lines(self) -> list[str]:
+        """One a sentence, even if a name has a line break in it."""
+        return [" ".join(str(sentence).split()) for sentence in self.sentences]
+
+
+def _of_fault(report: Report, fault: Contrast) -> Sentence:
+    said = sentence(fault)
+    return Sentence(
+        capital(", ".join([*setting(report, fault.subject), said[0].lower() + said[1:]]))
+    )
+
+
+def _of_empty_scans(report: Report) -> list[Sentence]:
+    reach = report.tables["reach"]
+    if not reach or within(report.contrasts, Subgroup):
+        return []
+    lead = ", ".join(
+        [*setting(report, subject(reach[0]), True), "no subgroup is shown to fare worse"]
+    )
+    known = [row for row in reach if row["searched"] and not is_missing(row["detectable_gap"])]
+    rest = ", but the subgroups are too small for that to mean much."
+    if row := next(iter(known), None):
+        rest = (
+            f", though a gap in {metric_name(row['metric'])} of under"
+            f" {gap_size(row['metric'], row['detectable_gap'])} could have been missed in a"
+            f" subgroup of {counted(row['n'], 'row')}."
+        )
+    return [Sentence(capital(lead), rest)]
+
+
+def _steadiness(report: Report) -> list[Sentence]:
+    if (times := swing_beside_accuracy(report)) is None:
+        return []
+    said = f"fairness typically swings {number(times, 1)} times as far as accuracy."
+    return [Sentence("", f"From one test set to another, {said}")]
+
+
+def answer(report: Report) -> Answer:
+    choice = Choice(report)
+    room = MOST_SENTENCES - 1
+    faults = [check for check in choice.monitor_checks if check.verdict != INCONCLUSIVE]
+    before = [_of_fault(report, fault) for fault in faults[:1]]
+    compared = mitigation_in_brief(report) or versus_in_brief(report)
+    after = _of_empty_scans(report) + ([Sentence(*compared)] if compared else [])
+    claims = choice.picked[: max(room - len(before + after), 1)]
+    noted = caveats(report, choice, claims)
+    is_full = len(before) + len(claims) + len(after) >= room
+    if is_full and len(claims) > 1 and any(caveat.clause for caveat in noted):
+        claims = claims[:-1]
+        noted = caveats(report, choice, claims)
+    stated = [finding(report, choice, claim) for claim in claims]
+    if clauses := "; ".join(caveat.clause for caveat in noted if caveat.clause):
+        stated.append(Sentence("", f"{capital(clauses)}."))
+    sentences = (before + stated + after + _steadiness(report))[:room]
+    return Answer([*sentences, next_step(report, choice, noted, faults)], claims, choice)

@@ -1,0 +1,152 @@
+"""The sentences that sum up one model and attribute's contrasts, in a page or a terminal."""
+
+from collections import Counter
+
+from fairboot.core.contrast import Against, Contrast, against, within
+from fairboot.core.metrics import RATES
+from fairboot.core.quantities import is_quantity
+from fairboot.core.records import Record, grouped, is_missing
+from fairboot.core.scopes import Adjusted, Raw, Subgroup
+from fairboot.core.verdicts import EXCEEDS, INCONCLUSIVE, UNDEFINED, WITHHELD, WITHIN
+from fairboot.findings.gate import worst_first
+from fairboot.findings.series import Series, beyond_single_gaps, every_series, period_of
+from fairboot.limits import MOST_LISTED
+from fairboot.report.formats import counted, gap_size, listed, signed, with_limits
+from fairboot.report.naming import metric_title
+from fairboot.report.sentences import sentence
+
+MOST_OPEN = 3
+MOST_CUT_OFFS = 4
+
+
+def _some_open(sentences: list[str], noun: str, ending: str) -> list[str]:
+    more = len(sentences) - MOST_OPEN
+    return sentences[:MOST_OPEN] + ([f"{counted(more, noun)}{ending}"] if more > 0 else [])
+
+
+def miscalibrations(levels: list[Record]) -> list[str]:
+    return [row["note"] for row in levels if row["note"] and not is_missing(row["low"])]
+
+
+def of_quantities(contrasts: list[Contrast]) -> list[str]:
+    """Every breach and every real gap; then a few that are still open."""
+    raw = [contrast for contrast in within(contrasts, Raw) if is_quantity(contrast.metric)]
+    gaps = worst_first(against(raw, Against.REFERENCE))
+    breached = {gap.metric for gap in gaps if gap.verdict == EXCEEDS}
+    said = [gap for gap in gaps if gap.real]
+    for spread in against(raw, Against.EACH_OTHER):
+        if spread.verdict == EXCEEDS and spread.metric not in breached:
+            said.append(spread)
+    unsettled = [sentence(gap) for gap in gaps if not gap.real and gap.verdict != WITHIN]
+    return [*map(sentence, said), *_some_open(unsettled, "more comparison", " left open.")]
+
+
+def is_shown(metric: str, lead: list[str]) -> bool:
+    """Of the rates with controls, only the lead ones are."""
+    return metric in lead or metric not in RATES
+
+
+def of_controls(contrasts: list[Contrast], lead: list[str]) -> list[str]:
+    """Every breach, real gap and reversal in what is shown; then a few of the others."""
+    adjusted = [x for x in within(contrasts, Adjusted) if x.verdict != WITHHELD]
+    ratios = {(x.metric, x.against, x.group.name): x for x in adjusted if x.decisions}
+    gaps = against(adjusted, Against.REFERENCE) + against(adjusted, Against.EXTREME)
+    lines, others = [], []
+    for gap in worst_first(gap for gap in gaps if not gap.decisions):
+        assert isinstance(gap.scope, Adjusted)
+        ratio = ratios.get((gap.metric, gap.against, gap.group.name))
+        is_breach = EXCEEDS in (gap.verdict, ratio and ratio.verdict)
+        is_listed = is_shown(gap.metric, lead) and gap.against == Against.REFERENCE
+        said = sentence(gap)
+        if ratio and ratio.verdict != WITHIN and (is_breach or gap.real):
+            said += f" {sentence(ratio)}"
+        if is_breach or (is_listed and (gap.real or gap.scope.reversed)):
+            lines.append(said)
+        elif is_listed:
+            others.append(said)
+    return lines + _some_open(others, "more adjusted gap", ", none of them real.")
+
+
+def _of_series(series: Series) -> str:
+    standing = series.standing
+    said = sentence(standing)
+    if series.compared and series.compared[-1] is not series.latest:
+        said += f" No period after {period_of(series.compared[-1]).name} has rows of both."
+    if not series.rings and (rung := series.alarms):
+        periods = counted(len(rung), "period")
+        said += f" An alarm rang in {periods}, last in {rung[-1]}, and has stopped."
+    return said
+
+
+def of_monitor(contrasts: list[Contrast]) -> list[str]:
+    """Every alarm and breach, and then a few of the others."""
+    every = every_series(contrasts)
+    lines = [sentence(x) for x in beyond_single_gaps(every) if x.verdict != INCONCLUSIVE]
+    others: list[str] = []
+    for series in every:
+        if series.standing.verdict == WITHHELD:
+            continue
+        is_serious = series.latest.verdict == EXCEEDS or series.alarms
+        (lines if is_serious else others).append(_of_series(series))
+    return lines + _some_open(others, "more gap", ", with no alarm.")
+
+
+def _of_reach(rows: list[Record]) -> str:
+    """For one metric."""
+    metric = rows[0]["metric"]
+    title = metric_title(metric)
+    known = [row for row in rows if not is_missing(row["detectable_gap"])]
+    if not rows[0]["searched"]:
+        return f"No subgroup has the {rows[0]['n']:,} rows that a search of the {title} needs."
+    if not known:
+        return f"The subgroups are so small that any gap in {title} could have been missed."
+    shown = [known[at] for at in sorted({0, len(known) // 2, len(known) - 1})]
+    gaps = [
+        f"under {gap_size(metric, row['detectable_gap'])} in {row['n']:,} rows" for row in shown
+    ]
+    return (
+        f"Among {counted(rows[0]['searched'], 'subgroup')}, a gap in {title} could have been"
+        f" missed, by the subgroup's size: {listed(gaps)}."
+    )
+
+
+def limits_of_scan(contrasts: list[Contrast], reach: list[Record]) -> list[str]:
+    """What the list may lack."""
+    listed_by_metric = Counter(subgroup.metric for subgroup in within(contrasts, Subgroup))
+    is_full = max(listed_by_metric.values(), default=0) >= MOST_LISTED
+    full = ["The list is full, so further subgroups may fare worse too."] if is_full else []
+    return full + list(map(_of_reach, grouped(reach, "metric").values()))
+
+
+def _surest(row: Record) -> float:
+    return max(row["low"], -row["high"])
+
+
+def _of_path(rows: list[Record]) -> str:
+    """One gap, along the cut-offs."""
+    worst = max(rows, key=_surest)
+    gap = f"gap in {metric_title(worst['metric'])} of {worst['group']} to {worst['reference']}"
+    if not any(row["real"] for row in rows):
+        if all(row["verdict"] == WITHIN for row in rows):
+            return f"The {gap} is within the tolerance at every cut-off."
+        return f"The {gap} is not shown to be real at any cut-off."
+    reach = "It is not shown to be beyond the tolerance at any cut-off."
+    if beyond := [row["threshold"] for row in rows if row["verdict"] == EXCEEDS]:
+        reach = (
+            f"It is beyond the tolerance at {len(beyond):,} of the {counted(len(rows), 'cut-off')},"
+            f" between {min(beyond):g} and {max(beyond):g}."
+        )
+    return (
+        f"The {gap} is clearest at a cut-off of {worst['threshold']:g}, where it is"
+        f" {with_limits(worst, signed)} points. {reach}"
+    )
+
+
+def of_cut_offs(thresholds: list[Record]) -> list[str]:
+    """The surest gaps first."""
+    paths = grouped([row for row in thresholds if row["verdict"] != UNDEFINED], "metric", "group")
+    lines = list(map(_of_path, sorted(paths.values(), key=lambda rows: -max(map(_surest, rows)))))
+    if len(lines) > MOST_CUT_OFFS:
+        rest = counted(len(lines) - MOST_CUT_OFFS, "less sure gap")
+        lines[MOST_CUT_OFFS:] = [f"The table `thresholds` has {rest}."]
+    return lines

@@ -1,0 +1,179 @@
+"""How a table is to be read and understood. A study's dataset and an audit both come to this."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+
+from fairboot.spec.columns import (
+    Control,
+    Decision,
+    Label,
+    Selection,
+    Sensitive,
+    Share,
+    by_name,
+    check_rising,
+    decisions_by_name,
+)
+from fairboot.spec.ll144_preset import for_ll144
+from fairboot.spec.reading import Reading
+from fairboot.spec.section import Section, as_list, one_of
+from fairboot.spec.watch import MonitorSpec, ScanSpec
+
+Names = Annotated[list[str], BeforeValidator(as_list)]
+Preset = Annotated[str, one_of(["ll144"])]
+MissingPolicy = Annotated[str, one_of(["drop", "error", "group"])]
+
+
+class TableSpec(Section):
+    read: Reading = Field(default_factory=Reading, description="How to read the file.")
+    keep: dict[str, Selection] = Field(
+        {}, description="Use only rows with these values, or in `{min, max}`, by column."
+    )
+    label: Label | None = Field(None, description="The true outcome. Optional with `decisions`.")
+    favorable: bool | None = Field(
+        None, description="The same as `label.favorable`, where there is no label."
+    )
+    rest_negative: bool = Field(
+        False,
+        description="In labels and decisions, count all but the `positive` value as negative.",
+    )
+    sensitive: Annotated[dict[str, Sensitive], BeforeValidator(by_name)] = Field(
+        description=(
+            "Attributes by name. `a+b` is an intersection; `{}` takes every value as a group."
+        ),
+    )
+    decisions: Annotated[dict[str, Decision], BeforeValidator(decisions_by_name)] = Field(
+        {},
+        description=(
+            "Existing models by name, or a list of columns. Skips training. For one model,"
+            " `score`, `threshold`, `top` or `value` may stand beside this key instead."
+        ),
+    )
+    control: Annotated[dict[str, Control], BeforeValidator(by_name)] = Field(
+        {}, description="Columns within whose values, or `{cuts: […]}`, like is compared with like."
+    )
+    scan: ScanSpec | None = Field(
+        None, description="Search these columns for subgroups that fare worse."
+    )
+    monitor: MonitorSpec | None = Field(
+        None, description="Follow the gaps from period to period, in place of any other analysis."
+    )
+    preset: Preset | None = Field(None, description="`ll144`: New York City's bias-audit tables.")
+    min_share: Share | None = Field(
+        None, description="Leave groups under this share of the rows out of the impact ratios."
+    )
+    value_tolerance: float | None = Field(
+        None, ge=0, description="The largest acceptable gap in a `value`, in its units."
+    )
+    sd_tolerance: float = Field(
+        0.2,
+        ge=0,
+        description="The same in standard deviations, used if there is no `value_tolerance`.",
+    )
+    features: Names | None = Field(
+        None, description="Columns to learn from; by default all others."
+    )
+    exclude: Names = Field([], description="Columns not to learn from.")
+    numeric: Names = Field([], description="Features that must be numbers.")
+    categorical: Names = Field(
+        [], description="Features that are categories, though they look like numbers."
+    )
+    weight: str | None = Field(None, description="A column of sampling weights.")
+    count: str | None = Field(
+        None, description="A column of how many observed people each row stands for."
+    )
+    cluster: str | None = Field(
+        None, description="A column whose rows belong together, such as a person's id."
+    )
+    missing: MissingPolicy = Field(
+        "drop",
+        description=(
+            "Rows with no label, decision, group, weight or cluster: `drop` and count them, "
+            "stop with an `error`, or keep those with no `group` as a group of their own. A row "
+            "that lacks only some attributes is dropped for those alone."
+        ),
+    )
+
+    _exact: tuple[str, ...] = PrivateAttr(())
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        model = {key: value[key] for key in ("score", "threshold", "top", "value") if key in value}
+        if model and value.get("decisions"):
+            raise ValueError(
+                f"beside `decisions`, put `{min(model)}` under the model that it is for."
+            )
+        if model:
+            value = {key: own for key, own in value.items() if key not in model}
+            value["decisions"] = {str(model.get("score") or model.get("value")): model}
+        return for_ll144(value) if value.get("preset") == "ll144" else value
+
+    @property
+    def has_values(self) -> bool:
+        return any(model.value for model in self.decisions.values())
+
+    def standard(self) -> dict[str, Any]:
+        """Its part of the arguments of `fairboot.core.verdicts.Standard`."""
+        return self.model_dump(include={"min_share", "value_tolerance", "sd_tolerance"})
+
+    @property
+    def exact_columns(self) -> list[str]:
+        """Numeric columns whose every value counts, so that an engine may not band them."""
+        models = self.decisions.values()
+        columns = [model.value for model in models]
+        columns += [own.score for own in models if own.has_relative_cut or not own.decides]
+        columns += [self.label.column] if self.label and self.has_values else []
+        for watched in (self.scan, self.monitor):
+            if watched and {"brier_score", "calibration_bias"} & set(watched.metric or ()):
+                columns += [model.score for model in models]
+        columns += [self.monitor.time] if self.monitor else []
+        columns += (
+            [name for name in self.scan.over if name not in self.scan.cuts] if self.scan else []
+        )
+        return [*self._exact, *filter(None, columns)]
+
+    def with_exact(self, *columns: str | None) -> Self:
+        spec = self.model_copy()
+        spec._exact = (*self._exact, *filter(None, columns))
+        return spec
+
+    @property
+    def is_favorable(self) -> bool | None:
+        said = self.label.favorable if self.label else None
+        return self.favorable if said is None else said
+
+    def _check_monitored(self) -> None:
+        if not self.decisions:
+            raise ValueError("a monitor follows existing `decisions`, or a `value`. Name them.")
+        if any(model.has_relative_cut for model in self.decisions.values()):
+            raise ValueError(
+                "each new period would move a median or a top share, and so change the past. Give"
+                " a number as `threshold`."
+            )
+        for key in (
+            key for key in ("scan", "control", "preset", "min_share") if getattr(self, key)
+        ):
+            raise ValueError(f"a monitor takes no `{key}`. Remove one of the two.")
+
+    @model_validator(mode="after")
+    def _something_to_study(self) -> Self:
+        if self.label is None and not self.decisions:
+            raise ValueError("add a `label` to train on, or the `decisions` of an existing model.")
+        if self.has_values and not all(model.value for model in self.decisions.values()):
+            raise ValueError("a `value` has other rows than decisions do. Give it its own dataset.")
+        if self.has_values and self.label and self.label.positive:
+            raise ValueError("beside a `value`, the label is a number. Remove `positive`.")
+        if not self.sensitive and not self.scan:
+            raise ValueError("sensitive: name at least one attribute.")
+        for name, cuts in self.scan.cuts.items() if self.scan else ():
+            check_rising(cuts)
+            if self.scan and name not in self.scan.over:
+                raise ValueError(f"scan: cuts names {name!r}, which is not under `over`.")
+        if self.monitor:
+            self._check_monitored()
+        if both := set(self.numeric) & set(self.categorical):
+            raise ValueError(f"{min(both)!r} is both numeric and categorical; keep one.")
+        return self

@@ -1,0 +1,49 @@
+"""The estimator of each metric that is no rate, and which of them a model's outputs allow."""
+
+from collections.abc import Callable
+
+from fairboot.core.quantities import QUANTITIES, Quantity
+from fairboot.core.sample import Outputs
+from fairboot.stats.estimators.auc import auc_by_group
+from fairboot.stats.estimators.estimated import Estimated
+from fairboot.stats.estimators.means import mean_by_group
+from fairboot.stats.estimators.root_mean_square import root_mean_square_by_group
+from fairboot.stats.estimators.scores import are_probabilities, with_doubts_of_labels
+
+
+def possible(outputs: Outputs) -> list[Quantity]:
+    has = {
+        "value": outputs.value is not None,
+        "score": outputs.score is not None,
+        "probability": outputs.score is not None and are_probabilities(outputs.score),
+        "label": outputs.outcomes.label is not None or outputs.target is not None,
+    }
+    return [metric for metric in QUANTITIES.values() if all(has[need] for need in metric.needs)]
+
+
+def _mean(metric: Quantity, outputs: Outputs) -> Estimated:
+    means = mean_by_group(metric, outputs.sample, outputs.by_row(metric.name))
+    if "score" not in metric.needs:
+        return means
+    return with_doubts_of_labels(means, outputs.sample, outputs.known(outputs.outcomes.label))
+
+
+def _auc(_: Quantity, outputs: Outputs) -> Estimated:
+    label = outputs.known(outputs.outcomes.label)
+    return auc_by_group(outputs.sample, outputs.known(outputs.score), label)
+
+
+def _root_mean_square(metric: Quantity, outputs: Outputs) -> Estimated:
+    return root_mean_square_by_group(metric, outputs.sample, outputs.by_row("mean_error"))
+
+
+# Of those that are no means.
+_ESTIMATORS: dict[str, Callable[[Quantity, Outputs], Estimated]] = {
+    "roc_auc": _auc,
+    "root_mean_squared_error": _root_mean_square,
+}
+
+
+def estimate(metric: Quantity, outputs: Outputs) -> Estimated:
+    estimator = _mean if metric.is_mean else _ESTIMATORS[metric.name]
+    return estimator(metric, outputs)

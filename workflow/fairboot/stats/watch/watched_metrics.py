@@ -1,0 +1,32 @@
+"""The metrics that a scan searches, or a monitor follows."""
+
+from fairboot.core.metrics import ALIASES, RATES
+from fairboot.core.quantities import WATCHABLE
+from fairboot.core.sample import Outputs
+from fairboot.errors import InputError, suggest
+from fairboot.stats.contrasts.thresholds import SWEPT_RATES
+from fairboot.stats.estimators import quantities
+
+
+def watched_metrics(outputs: Outputs, chosen: list[str] | None) -> list[str]:
+    """Those of a scan or a monitor: the chosen, which must apply, or else the usual ones."""
+    labelled = outputs.outcomes.label is not None
+    rates = [name for name, rate in RATES.items() if labelled or not rate.needs_label]
+    possible = rates if outputs.decides else []
+    usual = [name for name in SWEPT_RATES[:3] if name in possible]
+    means = [metric.name for metric in quantities.possible(outputs) if metric.is_mean]
+    # With no threshold, a score's calibration comes first.
+    possible += sorted(means, key=lambda name: name != "calibration_bias")
+    chosen = chosen and [ALIASES.get(name, name) for name in chosen]
+    for name in chosen or ():
+        if name not in WATCHABLE:
+            raise InputError(f"The metric {name!r} is no rate or mean. {suggest(name, WATCHABLE)}")
+    metrics = chosen or usual or possible[:1] or ["selection_rate"]
+    for name in metrics:
+        if name not in possible:
+            raise InputError(
+                f"The metric {name!r} needs a label, decisions, probabilities or a value that were"
+                " not given. These columns allow:"
+                f" {', '.join(possible) or 'none; add a threshold'}."
+            )
+    return list(dict.fromkeys(metrics))
