@@ -1,6 +1,7 @@
 import fcntl
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -10,6 +11,11 @@ from tests.support import SMALL_STUDY, Folder, people
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+
+# For the processes that tests start: idle threads sleep, and leave the cores to other tests.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture
@@ -23,17 +29,27 @@ def cli(capsys):
     return run
 
 
+def shared_folder(factory):
+    """.ci/run names one, so that its runs of pytest share their studies too."""
+    if "FAIRBOOT_TEST_STUDIES" in os.environ:
+        return Path(os.environ["FAIRBOOT_TEST_STUDIES"])
+    base = factory.getbasetemp()
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
 def made_once(factory, name, make):
     """A folder that all of pytest's processes share, which the first to ask for it makes."""
-    base = factory.getbasetemp()
-    path = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    path = shared_folder(factory) / name
     with path.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (printed := path.with_suffix(".out")).exists():
             path.mkdir(exist_ok=True)
-            printed.write_text(make(Folder(path)).stdout, "utf-8")
+            done = make(Folder(path))
+            path.with_suffix(".err").write_text(done.stderr, "utf-8")
+            printed.write_text(done.stdout, "utf-8")
     folder = Folder(path)
-    folder.output = printed.read_text("utf-8")
+    folder.output = printed.read_bytes().decode()
+    folder.messages = path.with_suffix(".err").read_bytes().decode()
     return folder
 
 
@@ -57,5 +73,9 @@ def study(finished, tmp_path):
 
 @pytest.fixture(scope="session")
 def paper(tmp_path_factory):
-    """The paper's study, run with the checkout's own config."""
-    return made_once(tmp_path_factory, "paper", lambda folder: folder.run(configured=False))
+    """The paper's study, run as `make run` does with the checkout's own config."""
+
+    def make(folder):
+        return folder.run(configured=False, short=True)
+
+    return made_once(tmp_path_factory, "paper", make)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -30,6 +31,14 @@ SMALL_STUDY = {
     "inputs": ["aware"],
     "mitigations": ["none", "equal_opportunity"],
 }
+
+
+def papers_datasets():
+    """As the checkout's config gives them, for a config in another folder."""
+    datasets = yaml.safe_load((ROOT / "config.yaml").read_bytes())["datasets"]
+    for dataset in datasets.values():
+        dataset["path"] = str(ROOT / dataset["path"])
+    return datasets
 
 
 def people(rows=300, seed=0, groups=("a", "b")):
@@ -71,6 +80,14 @@ class Folder:
         (self.path / "study.yaml").write_text(text, "utf-8")
         return self
 
+    def link_inputs(self, other):
+        """Take the config and the data of another folder, and none of its results."""
+        self.path.mkdir(exist_ok=True)
+        for file in other.path.glob("*.csv"):
+            (self.path / file.name).symlink_to(file)
+        shutil.copy(other.path / "study.yaml", self.path)
+        return self
+
     def command(self, *options, cores=4, configured=True, short=False):
         """Plain Snakemake's, or with `short` that of `make run`."""
         config = ["--configfile", "study.yaml"] * configured
@@ -79,9 +96,9 @@ class Folder:
         return [*start, "--cores", str(cores), *map(str, options)]
 
     def run(self, *options, check=True, **how):
-        done = subprocess.run(
-            self.command(*options, **how), cwd=self.path, capture_output=True, text=True
-        )
+        done = subprocess.run(self.command(*options, **how), cwd=self.path, capture_output=True)
+        # Decoded here, since `text=True` would hide carriage returns.
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert not check or done.returncode == 0, done.stderr[-4000:]
         return done
 

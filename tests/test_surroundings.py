@@ -20,7 +20,7 @@ AUDIT = ["--group", "group", "--decision", "decision", "--favorable"]
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 300  # reached only by a failure, however busy the machine
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.02)
     assert condition()

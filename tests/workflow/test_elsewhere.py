@@ -10,10 +10,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.support import COMPAS, ROOT, Folder
+from tests.support import COMPAS, ROOT, Folder, papers_datasets
 
 UV = Path(sys.executable).with_name("uv")
 SLURM = ["--profile", "slurm", "--slurm-status-command", "squeue"]
+PAPER_IN_ONE_SHARD = {"datasets": papers_datasets(), "bootstrap": {"shard_size": 800}}
 
 
 def output(*command, **how):
@@ -60,24 +61,38 @@ def queue(states):
 
 
 @pytest.mark.cluster
-def test_slurm_gives_the_local_bytes_in_a_handful_of_submissions(tmp_path, paper):
+def test_slurm_gives_the_local_bytes_in_a_handful_of_submissions(tmp_path):
+    """Snakemake starts afresh for each job there, so the paper's models get one mitigation.
+
+    The test of a cancelled job has the other two.
+    """
     before = len(queue("all"))
-    (folder := Folder(tmp_path / "étude 1")).path.mkdir()
-    output(sys.executable, "-m", "fairboot", "run", ROOT / "config.yaml", *SLURM, cwd=folder.path)
-    assert folder.tables() == paper.tables() and len(queue("all")) - before <= 6
+    on_slurm, local = Folder(tmp_path / "étude 1"), Folder(tmp_path / "local")
+    for folder in (on_slurm, local):
+        folder.path.mkdir()
+        folder.configure(PAPER_IN_ONE_SHARD | {"mitigations": ["equalized_odds"]})
+    output(sys.executable, "-m", "fairboot", "run", "study.yaml", *SLURM, cwd=on_slurm.path)
+    local.run()
+    assert on_slurm.tables() == local.tables() and len(queue("all")) - before <= 6
+
+
+@pytest.mark.cluster
+def test_the_papers_whole_study_is_planned_as_a_handful_of_submissions(tmp_path):
+    command = [sys.executable, "-m", "fairboot", "run", ROOT / "config.yaml", *SLURM, "--dry-run"]
+    assert 1 <= output(*command, cwd=tmp_path).count("Group job") <= 6
 
 
 @pytest.mark.cluster
 @pytest.mark.parametrize("retries", [0, 1])
 def test_a_cancelled_slurm_job(study, finished, retries):
     """With no retry the run fails, and resumes. With one it asks again, for twice the memory."""
-    shutil.rmtree(study.results / "models")
+    shutil.rmtree(study.results / "models/sgc")
     options = ["--profile", ROOT / "profiles/slurm", *SLURM[2:], "--retries", retries]
     with subprocess.Popen(
         study.command(*options, cores=1), cwd=study.path, stderr=subprocess.DEVNULL
     ) as run:
         while run.poll() is None and not any(
-            study.results.glob("models/*/*/*/*/bootstrap/*.parquet")
+            study.results.glob("models/sgc/*/*/*/bootstrap/*.parquet")
         ):
             time.sleep(0.1)
         job, memory = queue("running")[0].split()
@@ -97,13 +112,18 @@ def test_a_cancelled_slurm_job(study, finished, retries):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("conda"), reason="conda is not on the PATH")
-def test_conda_gives_the_local_tables_within_rounding(tmp_path, paper):
+def test_conda_gives_the_local_tables_within_rounding(tmp_path):
+    """Each job starts cold there, so this is half of the paper's models."""
     (tmp_path / "condarc").write_text("channels: [conda-forge]\nchannel_priority: strict\n")
-    folder = Folder(tmp_path)
+    in_conda, local = Folder(tmp_path / "conda"), Folder(tmp_path / "local")
+    for folder in (in_conda, local):
+        folder.path.mkdir()
+        folder.configure(PAPER_IN_ONE_SHARD | {"inputs": ["aware"]})
     output(
-        *folder.command("--sdm", "conda", configured=False),
-        cwd=tmp_path,
+        *in_conda.command("--sdm", "conda"),
+        cwd=in_conda.path,
         env=os.environ | {"CONDARC": str(tmp_path / "condarc")},
     )
+    local.run("tables")
     for name in ("counts", "summary", "ftest", "direction", "gaps", "comparisons"):
-        pd.testing.assert_frame_equal(folder.table(name), paper.table(name), rtol=1e-6)
+        pd.testing.assert_frame_equal(in_conda.table(name), local.table(name), rtol=1e-6)

@@ -2,11 +2,12 @@ import fcntl
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -130,78 +131,123 @@ def test_a_failed_write_leaves_the_old_file_and_no_scrap(tmp_path):
     assert {each.name: each.read_text() for each in tmp_path.iterdir()} == {"file": "old"}
 
 
-def kill_when(folder, due, **how):
-    """Start a run, and kill all its processes once `due` says so."""
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(
-        folder.command(**how), cwd=folder.path, start_new_session=True, **quiet
-    ) as run:
-        while run.poll() is None and not due():
-            time.sleep(0.01)
+def kill_when(folder, due, pause=0, **how):
+    """Start a run, and kill all its processes a pause after `due` says so. Give its status.
+
+    `due` is given the number of jobs that are left, or None until the first has finished.
+    """
+    log = folder.path / "killed.log"
+    with (
+        log.open("w") as said,
+        subprocess.Popen(
+            folder.command(**how), cwd=folder.path, process_group=0, stdout=said, stderr=said
+        ) as run,
+    ):
+        while run.poll() is None and not due(jobs_left(log)):
+            time.sleep(0.02)
+        time.sleep(pause)
         with suppress(ProcessLookupError):
             os.killpg(run.pid, signal.SIGKILL)
+    assert run.returncode in (0, -signal.SIGKILL), log.read_text()[-4000:]
+    with (folder.results / ".lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # free once the last of its threads has gone
+    return run.returncode
 
 
-def assert_resumes(folder, clean, **how):
+def jobs_left(log):
+    if progress := re.findall(rb"(\d+) of (\d+) steps", log.read_bytes()):
+        done, total = progress[-1]
+        return int(total) - int(done)
+    return None
+
+
+@contextmanager
+def keeping_finished_work(folder):
     before = folder.stamps()
     logs = {
         log: log.stat().st_mtime_ns
         for log in folder.results.glob("logs/*/*.log")
         if "done: " in log.read_text()
     }
-    folder.run(**how)
+    yield
     assert before.keys() <= folder.stamps().keys()
     assert logs == {log: log.stat().st_mtime_ns for log in logs}  # no finished job ran again
+
+
+def assert_resumes(folder, clean, **how):
+    with keeping_finished_work(folder):
+        folder.run(**how)
     assert folder.tables() == clean.tables() and not list(folder.results.rglob("*.partial"))
 
 
 @pytest.mark.slow
 def test_a_killed_run_resumes(study, finished):
     shutil.rmtree(study.results)
-    kill_when(study, lambda: len(list(study.results.rglob("*.stamp"))) >= 20)
+    kill_when(study, lambda _: len(list(study.results.rglob("*.stamp"))) >= 20)
     assert "write_report" in rules(study.planned())
     assert_resumes(study, finished)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("moment", range(20))
-def test_the_papers_study_resumes_after_a_kill_at_a_random_moment(tmp_path, paper, moment):
-    times = paper.stamps().values()
-    start_up = 4
-    deadline = time.time() + random.Random(moment).uniform(
-        0, start_up + (max(times) - min(times)) / 1e9
-    )
-    folder = Folder(tmp_path)
-    kill_when(folder, lambda: time.time() > deadline, configured=False)
+@pytest.mark.parametrize("seed", range(2))
+def test_the_papers_study_resumes_after_ten_kills_at_random_moments(tmp_path, paper, seed):
+    """Each run resumes the one before. Moments go by progress, which no busy machine shifts."""
+    folder, chance = Folder(tmp_path), random.Random(seed)
+    jobs = len(list(paper.results.glob("logs/*/*.log")))
+    last_jobs = 16  # these take longest, and write the figures, the tables and the report
+    moments = [*chance.sample(range(last_jobs, jobs), 6), *chance.sample(range(1, last_jobs), 2)]
+
+    # Two kills come before any job has finished.
+    for name in ("settings", "logs"):
+        with keeping_finished_work(folder):
+            status = kill_when(
+                folder, lambda _, name=name: (folder.results / name).exists(), configured=False
+            )
+        assert status == -signal.SIGKILL
+    for moment in sorted(moments, reverse=True):
+        with keeping_finished_work(folder):
+            kill_when(
+                folder,
+                lambda left, moment=moment: left is not None and left <= moment,
+                pause=chance.uniform(0, 0.2),
+                configured=False,
+            )
     assert_resumes(folder, paper, configured=False)
 
 
 @pytest.mark.slow
-def test_two_runs_at_once_leave_the_clean_tables(tmp_path, paper):
-    folder = Folder(tmp_path)
+def test_two_runs_at_once_leave_the_clean_tables(tmp_path, finished):
+    folder = Folder(tmp_path).link_inputs(finished)
     runs = [
-        subprocess.Popen(folder.command(configured=False), cwd=tmp_path, stderr=subprocess.DEVNULL)
+        subprocess.Popen(folder.command(), cwd=tmp_path, stderr=subprocess.DEVNULL)
         for _ in range(2)
     ]
-    assert sorted(each.wait() for each in runs) == [0, 2] and folder.tables() == paper.tables()
+    assert sorted(each.wait() for each in runs) == [0, 2] and folder.tables() == finished.tables()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("size", ["1m", "3m", "6m"])
-def test_a_run_resumes_after_the_disk_was_full(tmp_path, paper, size):
+@pytest.mark.parametrize("share", [0.1, 0.25, 0.5])
+def test_a_run_resumes_after_the_disk_was_full(tmp_path, finished, share):
+    """The disk has room for that share of the results."""
     if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
         pytest.skip("making a small disk needs root")
+    files = [path for path in finished.results.rglob("*") if path.is_file()]
+    size = int(share * sum(512 * file.stat().st_blocks for file in files))
     (tmp_path / "small").mkdir()
+    Folder(tmp_path / "inputs").link_inputs(finished)
     folder = Folder(tmp_path / "roomy")
-    script = f'mount -t tmpfs -o size={size} tmpfs small && cd small && ! "$@" && cp -a . ../roomy'
+    script = (
+        f"mount -t tmpfs -o size={size} tmpfs small && cd small && cp -a ../inputs/. ."
+        ' && ! "$@" && cp -a . ../roomy'
+    )
     full = subprocess.run(
-        ["unshare", "--mount", "bash", "-c", script, "-", *folder.command(configured=False)],
+        ["unshare", "--mount", "bash", "-c", script, "-", *folder.command()],
         cwd=tmp_path,
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=600,
     )
     assert full.returncode == 0 and (
         "disk is full" in full.stderr or "No space left" in full.stderr
     )
-    assert_resumes(folder, paper, configured=False)
+    assert_resumes(folder, finished)

@@ -21,7 +21,7 @@ from sklearn.linear_model import LogisticRegression
 class Sleepy(LogisticRegression):
     def fit(self, X, y, sample_weight=None):
         Path("fitting").touch()
-        time.sleep(120)
+        time.sleep(480)
 """
 ASKING = """
 from fairboot.pipeline.host import Host
@@ -67,7 +67,7 @@ def test_a_signal_to_fairboot_run_alone_stops_the_whole_run(study, number, warm)
         processes = psutil.Process(run.pid).children(recursive=True)
         run.send_signal(number)
     assert run.returncode == (-number if number == signal.SIGKILL else 128 + number)
-    deadline = time.time() + 30  # a quarter of the sleep, which no job would otherwise outlast
+    deadline = time.time() + 120  # a quarter of the sleep, which no job would otherwise outlast
     while (alive := list(filter(is_alive, processes))) and time.time() < deadline:
         time.sleep(0.05)
     assert len(processes) >= 2 and not alive

@@ -12,7 +12,7 @@ import fairboot
 from fairboot.steps import compare_models
 from fairboot.steps.job import Job
 from tests.conftest import made_once
-from tests.support import ROOT, Folder, people, rules
+from tests.support import ROOT, Folder, papers_datasets, people, rules
 
 TABLE = people(300).drop(columns="decision")
 CONFIG = {
@@ -122,7 +122,8 @@ def test_editing_a_mitigation_reruns_only_its_nodes(research, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1, 2])
 def test_cross_fitting_settles_compas(tmp_path, seed):
-    study = Folder(tmp_path).configure({"cross_fit": 5, "seed": seed})
+    datasets = {"compas": papers_datasets()["compas"]}
+    study = Folder(tmp_path).configure({"datasets": datasets, "cross_fit": 5, "seed": seed})
     study.run("aggregate")
     gaps = study.table("gaps").query("dataset == 'compas' and metric == 'true_positive_rate'")
     assert np.isin(gaps.verdict, ["exceeds", "within"]).sum() >= 11

@@ -66,8 +66,9 @@ def test_the_papers_finding_holds_and_harm_follows_the_labels_meaning(paper):
     ).all()
 
 
-def test_the_run_ends_with_the_main_table_and_records_its_sources(paper):
-    assert "Table 1. compas" in paper.output and "results/report.html" in paper.output
+def test_the_run_ends_with_the_main_table_and_records_its_sources(paper, finished):
+    for study in (paper, finished):  # with the short display, and with Snakemake's own
+        assert "Table 1. compas" in study.output and "results/report.html" in study.output
     manifest = json.loads((paper.results / "manifest.json").read_text())
     assert manifest["data"]["compas"]["sha256"] == hashlib.sha256(COMPAS.read_bytes()).hexdigest()
     assert (

@@ -97,10 +97,9 @@ def test_the_default_study_ends_within_80_plain_lines_even_with_nothing_to_do(pa
     assert "Building DAG" in log.read_text() and "Building DAG" not in said
 
 
-@pytest.mark.slow
-def test_a_whole_default_run_prints_at_most_80_plain_lines(tmp_path):
-    status, said = piped(Folder(tmp_path), configured=False)
-    assert status == 0 and len(said.splitlines()) <= 80 and not CONTROLS.search(said)
+def test_a_whole_default_run_prints_at_most_80_plain_lines(paper):
+    said = paper.messages + paper.output
+    assert len(said.splitlines()) <= 80 and not CONTROLS.search(said)
     assert re.search(r"Ran \d+ jobs", said) and "results/report.html" in said
 
 
