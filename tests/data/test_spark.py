@@ -8,6 +8,8 @@ import fairboot
 from tests.data.untidy import DESIGNS, GROUPINGS, MODELS, assert_same_findings, untidy_table
 
 pytestmark = [pytest.mark.spark, pytest.mark.filterwarnings("ignore")]
+# These queries end before Java's optimising compiler has repaid its time.
+JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC"
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +26,9 @@ def spark():
             .config("spark.driver.maxResultSize", "1m")  # the rows would not fit through this
             .config("spark.ui.enabled", False)
             .config("spark.scheduler.minRegisteredResourcesRatio", 1)
+            .config("spark.scheduler.maxRegisteredResourcesWaitingTime", "600s")
+            .config("spark.driver.extraJavaOptions", JAVA_OPTIONS)
+            .config("spark.executor.extraJavaOptions", JAVA_OPTIONS)
             .getOrCreate()
         )
         yield session
