@@ -11,7 +11,7 @@ install = $(BIN)/uv pip install --quiet --python $(BIN)/python $(1) \
 pin = $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 	pyproject.toml
 
-.PHONY: run test test-spark lint pins
+.PHONY: run test test-slow test-spark lint pins
 
 run: .venv/installed
 	@$(BIN)/python -P -m fairboot.pipeline.start --workflow-profile profiles/default/config.yaml \
@@ -19,6 +19,10 @@ run: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# More processes than a small machine has cores, since some of these tests wait for downloads.
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -m slow --numprocesses 4 --dist loadgroup $(ARGS)
 
 test-spark: .venv/installed-dev
 	$(call install,--requirement envs/requirements-spark.txt)

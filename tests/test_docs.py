@@ -166,6 +166,7 @@ def checkout(tmp_path_factory):
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("checkout")
 @pytest.mark.parametrize("page", WITH_STUDIES)
 def test_a_page_with_studies_runs_as_written(page, checkout):
     shutil.rmtree(checkout / "results", ignore_errors=True)
@@ -183,6 +184,7 @@ def test_a_page_with_studies_runs_as_written(page, checkout):
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("checkout")
 def test_the_hiring_audit_as_a_workflow(checkout):
     shutil.rmtree(checkout / "results", ignore_errors=True)
     status, output = bash("fairboot run examples/hiring.yaml", checkout)
