@@ -50,7 +50,7 @@ def files(table, folder):
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:ibis")
 @pytest.mark.parametrize(
     "design",
-    [pytest.param(each, marks=[pytest.mark.slow] if len(each) > 1 else []) for each in DESIGNS],
+    [pytest.param(each, marks=[pytest.mark.slow] if each else []) for each in DESIGNS],
     ids="+".join,
 )
 @settings(max_examples=2)

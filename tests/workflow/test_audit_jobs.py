@@ -1,12 +1,14 @@
 """The three auditors' jobs, as the docs give them and as workflows."""
 
 import pandas as pd
+import pytest
 import yaml
 
 import fairboot
 from tests.support import ROOT, Folder
 
 
+@pytest.mark.slow
 def test_the_examples_give_the_audits_tables_and_fail_its_gate(tmp_path):
     datasets = {}
     for job in ("hiring", "lending", "clinical"):
