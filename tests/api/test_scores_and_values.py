@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from sklearn.metrics import brier_score_loss, roc_auc_score
+from sklearn.metrics import brier_score_loss, roc_auc_score, root_mean_squared_error
 
 from examples.generate import applicants, visits
 from fairboot import InputError, audit
@@ -224,8 +224,8 @@ def test_a_root_mean_squared_error_reaches_the_gate_the_findings_and_the_page(tm
     frame["cost"] = rng.normal(1000, 100, 1500)
     frame["quote"] = frame.cost + rng.normal(0, np.where(frame.g == "b", 90, 30))
     options = {"value": "quote", "label": "cost", "group": "g", "weight": "w", "favorable": False}
-    assert "root_mean_squared_error" not in set(fairboot.audit(frame, **options).gaps.metric)
-    found = fairboot.audit(frame, metric="root_mean_squared_error", **options)
+    assert "root_mean_squared_error" not in set(audit(frame, **options).gaps.metric)
+    found = audit(frame, metric="root_mean_squared_error", **options)
     expected = [
         root_mean_squared_error(rows.cost, rows.quote, sample_weight=rows.w)
         for _, rows in frame.groupby("g")

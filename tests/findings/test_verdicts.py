@@ -13,7 +13,9 @@ from scipy import stats
 import fairboot
 from benchmarks.error_rates import impact_rate
 from benchmarks.simulation import Scenario
+from fairboot.core.analysis import joined
 from fairboot.report.definitions import STUDY_TABLES, TABLES
+from fairboot.report.documented import with_words
 from fairboot.report.pages.questions import answers
 from fairboot.stats.estimators.fisher import fisher_p_value
 from tests.support import people
@@ -216,7 +218,8 @@ def test_with_no_true_gap_the_fourth_question_rarely_names_a_group():
             {"g": group, "d": rng.random(1016) < np.where(group == "b", rate, 0.5)}
         )
         found = audit(frame if rate == 0.5 else frame[:1000], resamples=200)
-        report = found._report(found._for_workbook()[0])
+        resampled = found._gather([found._resample(found._examinations[0].decisions)])
+        report = found._report(joined([found._analysis, with_words(resampled)]))
         config = report.config | {"ftest": {"alphas": [0.05]}}
         *_, last = answers(replace(report, config=config)).values()
         named.append("is worst off." in last[0])

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -107,7 +108,8 @@ def test_a_comparison_says_which_small_groups_it_left_out():
     frame.loc[frame.index[frame.label == 1][:3], "group"] = "tiny"
     found = fairboot.audit(frame, "label", "fair", "group", versus="decision")
     row = found.comparisons.iloc[1]
-    assert (row.verdict, row.groups_left_out) == ("better", "tiny") and "Without tiny" in str(found)
+    assert (row.verdict, row.groups_left_out) == ("better", "tiny")
+    assert re.search(r"without these small groups.*better +tiny", str(found), re.DOTALL)
 
 
 def test_a_group_of_hundreds_is_never_left_out_however_large_the_others():

@@ -55,7 +55,7 @@ def test_saved_models_decide_as_they_did(stored):
     for file in files:
         (predictions,) = file.parent.glob("predictions.*")
         before = pd.read_parquet(predictions)
-        decided = fairboot.load_model(file).predict(rows.iloc[before.row - 1], random_state="study")
+        decided = fairboot.load_model(file).predict(rows.iloc[before.row], random_state="study")
         assert list(decided) == list(before.decision)
 
 

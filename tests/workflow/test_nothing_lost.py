@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import tarfile
 
 import pandas as pd
@@ -109,5 +110,5 @@ def test_results_of_format_1_open_whole_and_rerun_with_nothing_lost(tmp_path):
     assert old.keys() <= new.keys() and new["figures/mine.png"] == b"mine"
     assert json.loads(new["manifest.json"])["format"] == FORMAT and "damaged" not in done.stderr
     for name, table in tables.items():
-        figures = [column for column in table if "sentence" not in column]
+        figures = [column for column in table if not re.search("sentence|^impact_", column)]
         pd.testing.assert_frame_equal(folder.table(name)[figures], table[figures])

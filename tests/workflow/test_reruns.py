@@ -169,6 +169,15 @@ def test_data_replaced_by_an_older_file_reruns_what_depends_on_it(study):
     assert "train_model" in rules(study.planned("train"))
 
 
+@pytest.fixture
+def package(study, tmp_path):
+    """A copy of the source, which the study now runs."""
+    for name in ("Snakefile", "config.yaml", "workflow", "profiles", "envs"):
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, tmp_path / name)
+    study.snakefile = tmp_path / "Snakefile"
+    return tmp_path / "workflow" / "fairboot"
+
+
 @pytest.mark.parametrize(
     ("file", "rerun", "kept"),
     [
@@ -177,14 +186,33 @@ def test_data_replaced_by_an_older_file_reruns_what_depends_on_it(study):
         ("report/pages/templates/report.css", "write_report", "draw_figure"),
     ],
 )
-def test_edited_code_reruns_what_depends_on_it(study, tmp_path, file, rerun, kept):
-    for name in ("Snakefile", "config.yaml", "workflow", "profiles", "envs"):
-        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, tmp_path / name)
-    with (tmp_path / "workflow" / "fairboot" / file).open("a") as source:
+def test_edited_code_reruns_what_depends_on_it(study, package, file, rerun, kept):
+    with (package / file).open("a") as source:
         source.write("\n")
-    study.snakefile = tmp_path / "Snakefile"
     found = rules(study.planned())
     assert rerun in found and kept not in found
+
+
+def test_editing_words_or_a_figure_reruns_no_training_or_resampling(study, package):
+    edits = {
+        "report/definitions.py": ("The row in words.", "The row, as a sentence."),
+        "report/sentences.py": ("too few people", "very few people"),
+        "report/words/findings.py": ("fare about alike", "fare much alike"),
+        "report/figures/panels.py": ("\n", "\n\n"),
+        "spec/columns.py": (
+            'Field(description="The true outcome.")',
+            'Field(\n        description=(\n"What truly"\n" happened."\n),\n    )',
+        ),
+    }
+    for file, (old, new) in edits.items():
+        code = (package / file).read_text("utf-8")
+        assert old in code
+        (package / file).write_text(code.replace(old, new, 1), "utf-8")
+    found = rules(study.planned())
+    assert {"write_report", "draw_figure"} <= found
+    assert not [
+        rule for rule in found if rule.startswith(("prepare", "split", "train", "post", "boot"))
+    ]
 
 
 def test_the_code_fingerprint_covers_all_that_the_steps_import():

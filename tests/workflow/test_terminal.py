@@ -209,7 +209,7 @@ def closing(tmp_path, monkeypatch):
     files = {
         "report.html": "",
         "findings.txt": "Group \x1b[2Jb is chosen less often" + ", by far" * 12 + ".\nSecond.\n",
-        "tables/table1.md": "Table 1.\n\n|" + "-" * 70 + "|\n",
+        "terminal/table1.md": "Table 1.\n\n|" + "-" * 70 + "|\n",
         "logs/check_gate/study.log": "failed: check_gate: `fail_on: exceeds` fails.\n",
     }
     results = Folder(".").results

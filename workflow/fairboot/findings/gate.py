@@ -51,6 +51,16 @@ def _raw(raw: list[Contrast], focus: Focus) -> list[Contrast]:
     ratios = [ratio for ratio in ratios if ratio.reason != EXCLUDED]
     gaps = [gap for gap in against(raw, Against.REFERENCE) if focus.names(gap.metric)]
     gaps_by_metric = Counter(gap.metric for gap in gaps)
+    # Such a gap breaks its criterion, though the wider limits of all pairs may not show that.
+    broken = {x.metric for x in against(raw, Against.EACH_OTHER) if x.verdict == EXCEEDS}
+    gaps += [
+        gap
+        for gap in against(raw, Against.REFERENCE)
+        if gap.verdict == EXCEEDS
+        and focus.covers_gaps(gap.metric)
+        and not focus.names(gap.metric)
+        and broken.isdisjoint(focus.criteria)
+    ]
     # Two groups on either side of the reference can be far apart, though neither is far from it.
     others = [
         harm

@@ -225,6 +225,7 @@ TABLES: dict[str, TableDefinition] = {
         "Two models on the same rows. An audit names the second as `baseline`, and a study as"
         " `baseline_learner`, `baseline_inputs` and `baseline_mitigation`.",
         *_COMPARED,
+        leading=(*STUDY_KEYS, *BASELINE_KEYS),
     ),
     "summary": _table(
         "Each metric across the resamples.",

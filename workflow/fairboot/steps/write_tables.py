@@ -22,4 +22,6 @@ def run(job: Job) -> None:
     tables["sweeps"] = along_sweeps(tables["across_splits"], job.settings["sweeps"])
     for name, path in job.outputs.items():
         columns = [*TABLES[name].leading, *TABLES[name].types]
+        if name == "fairness":
+            columns.append("unbeaten")
         write_text(path, csv_text(rates_first(name, tables[name]), columns))

@@ -69,6 +69,7 @@ _PLAIN = {
     "calibration bias": "The mean score less the share of positive outcomes. It should be 0.",
     "mean error": "The mean of the value less the true one.",
     "mean absolute error": "The mean distance of the value from the true one.",
+    "root mean squared error": "A typical size of error, in which the large ones count for more.",
     "impact ratio": "How often a group gets the favorable decision ÷ how often the highest does.",
     "shortfall": "How many more would have got the favorable decision at the other group's rate.",
     "p-value": "How often chance alone would give a difference this large.",
