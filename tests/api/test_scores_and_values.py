@@ -241,3 +241,12 @@ def test_a_root_mean_squared_error_reaches_the_gate_the_findings_and_the_page(tm
     found.report(tmp_path / "r.html")
     for text in (*found.failures(), found.findings[0], (tmp_path / "r.html").read_text("utf-8")):
         assert "root mean squared error" in text
+
+
+def test_the_findings_on_a_value_lead_with_the_metric_that_the_gate_looks_at():
+    frame = people(2000).assign(cost=lambda rows: 100 + 50 * (rows.group == "b"))
+    frame["quote"] = frame.cost + np.random.default_rng(1).normal(0, 3, len(frame))
+    options = {"value": "quote", "label": "cost", "group": "group", "favorable": False}
+    found = audit(frame, metric="root_mean_squared_error", **options)
+    assert not found.failures() and "root mean squared error" in found.findings[0]
+    assert "beyond" in " ".join(found.findings[1:])  # the mean, which was not asked for

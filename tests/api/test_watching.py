@@ -67,7 +67,7 @@ def test_finding_nothing_says_what_could_have_been_missed_and_passes_no_strict_g
         ({"over": [f"c{n}" for n in range(40)]}, "Lower `depth`"),
         ({"over": ["a", "ok"]}, "Remove it from `over`"),
         ({"over": "a", "metric": "fpr"}, "These columns allow: selection_rate"),
-        ({"over": "a", "metric": "roc_auc"}, "no rate or mean"),
+        ({"over": "a", "metric": "roc_auc"}, "a rate or a plain mean"),
         ({"over": "a", "group": "b"}, "no option 'group'"),
     ],
 )

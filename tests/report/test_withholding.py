@@ -327,3 +327,16 @@ def test_a_scan_hands_on_no_exact_mean_of_nested_subgroups_and_no_persons_value(
     assert (abs(shown.rate - exact.rate) < (exact.high - exact.low) / 30).all()
     cuts = written(" ".join(exact.subgroup))
     assert len(cuts) and not np.isin(cuts, frame.score).any()
+
+
+def test_a_persons_error_does_not_follow_from_root_mean_squares(tmp_path):
+    misses = []
+    for seed in range(6):
+        frame = planted(staff(120, seed), 1, race="Few")
+        frame["due"] = frame.pay - np.random.default_rng(seed).normal(0, 1000, len(frame))
+        options = {"label": "due", "group": ["sex", "race"], "metric": "root_mean_squared_error"}
+        levels = sheets_of(fairboot.audit(frame, value="pay", **options), tmp_path)["groups"]
+        levels = levels[levels.metric == options["metric"]]
+        totals = (levels.n * levels.estimate**2).groupby(levels.attribute).sum()
+        misses.append(totals["sex"] - totals["race"] - (frame.pay - frame.due).iloc[-1] ** 2)
+    assert np.std(misses) > 0.25 * 1000**2

@@ -165,7 +165,7 @@ def plan(
         gaps and their spread at once; and its `clusters`. The detectable gap is towards a rate of
         50%, which is the harder direction. The table shows in a notebook as a summary, and its
         `.plot()` draws the detectable gap against the rows in all. With any argument but `ax`,
-        `.plot()` is pandas' own; a copy, or an unpickled plan, is only the table.
+        `.plot()` is pandas' own, as it is once the table's values are changed.
 
     Examples
     --------

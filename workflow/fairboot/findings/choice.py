@@ -78,9 +78,10 @@ class Choice:
 
     def _is_lead(self, claim: Claim) -> bool:
         """If metrics were chosen, these are the claims that a gate looks at."""
-        is_of_rates = claim.scope in (Raw, Adjusted) and claim.metric in RATES
-        if not is_of_rates or claim.contrast.decisions == "adverse":
+        if claim.scope not in (Raw, Adjusted) or claim.contrast.decisions == "adverse":
             return True
+        if claim.metric not in RATES:
+            return not self._evidence.chosen or claim.metric in self._evidence.chosen
         focus = self._evidence.focus(claim.subject.dataset)
         if not focus.chosen:
             return claim.metric in self._evidence.lead_rates[claim.subject.dataset]

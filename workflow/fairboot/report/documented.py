@@ -151,9 +151,9 @@ def columns(contrast: Contrast) -> Record:
 
 
 def judgement(contrast: Contrast) -> Record:
-    """One that a gate looks at. Its `kind` is the table to look in."""
-    kind = "adverse" if contrast.decisions == "adverse" else table_of(contrast)
-    kind = kind or _OF_JUDGED[type(contrast.scope)]
+    """One that a gate looks at. Its `kind` is its table; those of `adverse` are in `impact`."""
+    is_adverse = contrast.decisions == "adverse"
+    kind = "adverse" if is_adverse else table_of(contrast) or _OF_JUDGED[type(contrast.scope)]
     attribute = contrast.subject.attribute
     return ({"attribute": attribute} if attribute else {}) | {"kind": kind} | columns(contrast)
 

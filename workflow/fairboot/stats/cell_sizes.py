@@ -4,11 +4,11 @@ import numpy as np
 
 from fairboot.core.cells import cell_of
 from fairboot.core.metrics import DENOMINATORS
-from fairboot.core.quantities import MEANS
 from fairboot.core.records import Record, Tables
 from fairboot.core.sample import Outputs
 from fairboot.core.summary import Attribute, people_in, tally
 from fairboot.stats.estimators.means import deviation_within_groups
+from fairboot.stats.estimators.quantities import share_of_each_row
 
 
 def _sizes(outputs: Outputs, parts: Attribute | None) -> list[Record]:
@@ -49,12 +49,9 @@ def differs_by_few(
 def cell_sizes(outputs: Outputs, parts: Attribute | None, metrics: list[str]) -> Tables:
     """`parts` are strata or periods. `deviations` tell how far people differ in each mean."""
     deviations = [
-        {
-            "metric": name,
-            "deviation": deviation_within_groups(outputs.sample, outputs.by_row(name)).size,
-        }
+        {"metric": name, "deviation": deviation_within_groups(outputs.sample, shares).size}
         for name in metrics
-        if name in MEANS
+        if (shares := share_of_each_row(name, outputs)) is not None
     ]
     return {
         "group_sizes": _sizes(outputs, None),

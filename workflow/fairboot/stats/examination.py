@@ -245,8 +245,8 @@ class Examination:
 
     @cached_property
     def _sizes(self) -> dict[str, list[Record]]:
-        means = [metric.name for metric in self._means]
-        return cell_sizes(self.outputs, self.outputs.stratum, means)
+        metrics = [metric.name for metric in self.quantities]
+        return cell_sizes(self.outputs, self.outputs.stratum, metrics)
 
     @property
     def _too_few(self) -> list[str | None]:

@@ -113,16 +113,18 @@ def has_total_word(column: pd.Series) -> np.ndarray:
 
 def _labels(column: pd.Series) -> _Labels:
     codes, values = factorize(column)
-    names = pd.Series(["", *values], dtype=object).astype("str").str.strip().str.lower()
-    merged, names = pd.factorize(names.mask(names.isin(NO_VALUE), ""))
-    return _Labels(pd.Series(names, dtype="str"), merged[codes + 1])
+    names = [str(value).strip().lower() for value in ["", *values]]
+    names = ["" if name in NO_VALUE else name for name in names]
+    merged, distinct = pd.factorize(np.array(names, object))
+    return _Labels(pd.Series(distinct, dtype="str"), merged[codes + 1])
 
 
 def _may_hold_words(column: pd.Series) -> bool:
     if column.dtype.kind in "biufmM":
         return False
     if len(column) <= _SEARCHED:
-        return True
+        text = pa.array(column.astype("str"), pa.large_string())
+        return bool(pc.any(pc.match_substring_regex(text, "[^-+.,0-9eE ]")).as_py())
     sample = pd.concat([column.head(1000), column.iloc[::101], column.tail(1000)])
     return bool(_labels(sample).is_word.any())
 
@@ -155,7 +157,8 @@ def _closing_rows(amounts: np.ndarray) -> np.ndarray:
     cents = (amounts[places] * 100).round().astype(np.int64)
     so_far = np.cumsum(cents)
     before_parts = so_far - 2 * cents  # what the sum so far was, if this row is a total
-    if not (before_parts == 0).any():
+    is_closed = before_parts[-1] in (0, cents[-1]) or before_parts[-1] in so_far
+    if not is_closed or not (before_parts == 0).any():
         return nothing
     ends, previous = {0: -1}, dict[int, int]()
     for at, (start, end) in enumerate(zip(before_parts.tolist(), so_far.tolist(), strict=True)):

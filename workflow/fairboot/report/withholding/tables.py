@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from fairboot.core.metrics import DENOMINATORS, SELECTION
-from fairboot.core.records import LEADING, PUBLIC, Record, Subject, Tables, subject
+from fairboot.core.records import LEADING, PUBLIC, Record, Subject, Tables, grouped, subject
 from fairboot.core.verdicts import WITHHELD
 from fairboot.report.formats import BLANK
 from fairboot.report.sentences import TOO_FEW
@@ -80,11 +80,8 @@ def _of_subject(table: str, rows: list[Record], cells: Cells, is_law: bool) -> l
     return [_of_figures(row, cells) for row in rows]
 
 
-def _by_subject(rows: list[Record]) -> dict[Subject, list[Record]]:
-    subjects = defaultdict(list)
-    for row in rows:
-        subjects[subject(row)].append(row)
-    return subjects
+def _by_subject(rows: list[Record]) -> dict[tuple, list[Record]]:
+    return grouped(rows, *Subject._fields)
 
 
 def _with_public_tables(tables: Tables) -> Tables:
@@ -106,7 +103,9 @@ def withheld_tables(tables: Tables, min_cell: int, under_law: Collection[str] = 
     for table in set(shown) - _WHOLE:
         shown[table] = [
             row
-            for whose, rows in _by_subject(shown[table]).items()
-            for row in _of_subject(table, rows, cells[whose], whose.dataset in under_law)
+            for rows in _by_subject(shown[table]).values()
+            for row in _of_subject(
+                table, rows, cells[subject(rows[0])], rows[0]["dataset"] in under_law
+            )
         ]
     return shown

@@ -76,6 +76,8 @@ def _of_breach(report: Report, choice: Choice, claim: Claim) -> str:
         return WIDER_CONTROLS
     if claim.subject.inputs != GIVEN:
         return _of_trained(report)
+    if claim.subject.dataset in report.controlled:
+        return "see whether the controls explain a related gap, as they cannot adjust this metric"
     return f"find out why, for instance {_LIKE_WITH_LIKE}"
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fairboot.core.contrast import EXCLUDED, Against, against
+from fairboot.core.contrast import EXCLUDED, Against, against, within
 from fairboot.core.metrics import RATES
 from fairboot.core.records import model_key, where
-from fairboot.core.scopes import Adjusted, CutOff, Subgroup
+from fairboot.core.scopes import Adjusted, CutOff, Raw, Subgroup
 from fairboot.core.verdicts import WITHHELD, WITHIN
 from fairboot.findings.choice import Choice, is_mitigated, place, topic
 from fairboot.findings.claims import Claim, Severity
+from fairboot.findings.gate import judged
 from fairboot.findings.series import period_of
 from fairboot.report.formats import counted, percent, period_name, some_names
 from fairboot.report.naming import metric_name
@@ -99,6 +100,11 @@ def _further_breaches(report: Report, choice: Choice, said: list[Claim]) -> Iter
         )
 
 
+def _has_raw_at_gate(report: Report) -> bool:
+    contrasts = [x for x in report.contrasts if x.subject.dataset in report.controlled]
+    return bool(within(judged(contrasts, report.chosen, report.config["gate_on"]), Raw))
+
+
 def _of_controls(report: Report, choice: Choice) -> Iterator[Caveat]:
     differ = [
         claim.worse.name
@@ -115,6 +121,8 @@ def _of_controls(report: Report, choice: Choice) -> Iterator[Caveat]:
     is_adjusted = any(claim.scope is Adjusted for claim in choice.lead)
     if is_adjusted and (gate_on := report.config["gate_on"]) != "both":
         kind = "like-with-like gaps" if gate_on == "adjusted" else "gaps without the controls"
+        if gate_on == "adjusted" and _has_raw_at_gate(report):
+            kind += ", and the gaps that cannot be adjusted,"
         yield Caveat(f"only the {kind} count towards passing or failing")
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
-from fairboot.core.quantities import QUANTITIES, Quantity
+import numpy as np
+
+from fairboot.core.quantities import MEANS, QUANTITIES, Quantity
 from fairboot.core.sample import Outputs
 from fairboot.stats.estimators.auc import auc_by_group
 from fairboot.stats.estimators.estimated import Estimated
@@ -42,6 +44,14 @@ _ESTIMATORS: dict[str, Callable[[Quantity, Outputs], Estimated]] = {
     "roc_auc": _auc,
     "root_mean_squared_error": _root_mean_square,
 }
+
+
+def share_of_each_row(name: str, outputs: Outputs) -> np.ndarray | None:
+    """What the metric moves with the mean of, if its groups' totals add up."""
+    if name == "root_mean_squared_error":
+        squares = outputs.by_row("mean_error") ** 2
+        return squares / (2 * np.sqrt(squares.mean()) or 1)
+    return outputs.by_row(name) if name in MEANS else None
 
 
 def estimate(metric: Quantity, outputs: Outputs) -> Estimated:

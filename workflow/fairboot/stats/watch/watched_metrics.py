@@ -20,7 +20,10 @@ def watched_metrics(outputs: Outputs, chosen: list[str] | None) -> list[str]:
     chosen = chosen and [ALIASES.get(name, name) for name in chosen]
     for name in chosen or ():
         if name not in WATCHABLE:
-            raise InputError(f"The metric {name!r} is no rate or mean. {suggest(name, WATCHABLE)}")
+            raise InputError(
+                f"A scan or a monitor takes a rate or a plain mean, which {name!r} is not."
+                f" {suggest(name, WATCHABLE)}"
+            )
     metrics = chosen or usual or possible[:1] or ["selection_rate"]
     for name in metrics:
         if name not in possible:
