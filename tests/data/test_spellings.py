@@ -1,5 +1,6 @@
 """Spellings that look the same are one group, and those that nearly do get a note."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -78,3 +79,14 @@ def test_twins_are_noted_in_groups_controls_and_scans():
         scan(rows, decision="d", over="g", min_rows=10, favorable=True),
     ):
         assert "'Female' and 'Female.'" in " ".join(result.warnings)
+
+
+def test_decisions_may_be_written_as_numpy_saves_them(tmp_path):
+    np.savetxt(
+        path := tmp_path / "t.csv",
+        [[1, 1], [1, 0], [2, 1]],
+        delimiter=",",
+        header="g,d",
+        comments="",
+    )
+    assert list(audit(path, decision="d", group="g").impact.selected) == [1, 1]

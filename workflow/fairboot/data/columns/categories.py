@@ -38,7 +38,7 @@ def key(value: object) -> str:
 
 
 def truth(word: str) -> bool | None:
-    word = re.sub(r"[.,]0+$", "", word).removeprefix("+")
+    word = re.sub(r"([.,]0+)?(e\+0+)?$", "", word).removeprefix("+")
     return True if word in TRUE_WORDS else False if word in FALSE_WORDS else None
 
 
