@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -200,8 +200,9 @@ def within(contrasts: Iterable[Contrast], scope: type) -> list[Contrast]:
     return [contrast for contrast in contrasts if isinstance(contrast.scope, scope)]
 
 
-def against(contrasts: Iterable[Contrast], other: Against) -> list[Contrast]:
-    return [contrast for contrast in contrasts if contrast.family.against == other]
+def against(contrasts: Sequence[Contrast], *others: Against) -> list[Contrast]:
+    """In the order of `others`."""
+    return [contrast for other in others for contrast in contrasts if contrast.against == other]
 
 
 def by(contrasts: Iterable[Contrast], key: Callable[[Contrast], Any]) -> dict[Any, list[Contrast]]:

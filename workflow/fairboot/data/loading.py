@@ -16,12 +16,8 @@ from fairboot.data.columns.controls import strata
 from fairboot.data.columns.cut_offs import above_cut_off
 from fairboot.data.columns.numbers import numbers
 from fairboot.data.columns.periods import kept_periods, periods
-from fairboot.data.columns.totals import (
-    MOST_OTHER_COLUMNS,
-    Summands,
-    may_hold_totals,
-    refuse_totals,
-)
+from fairboot.data.columns.sums import Summands
+from fairboot.data.columns.totals import MOST_OTHER_COLUMNS, may_hold_totals, refuse_totals
 from fairboot.data.dataset import Dataset
 from fairboot.data.doubts import warn_of_doubts
 from fairboot.data.sieve import Sieve

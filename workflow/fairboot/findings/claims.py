@@ -220,7 +220,7 @@ def _ratios(raw: list[Contrast]) -> Iterator[Contrast]:
 
 
 def _adjusted(adjusted: list[Contrast]) -> Iterator[Contrast]:
-    for contrast in against(adjusted, Against.REFERENCE) + against(adjusted, Against.EXTREME):
+    for contrast in against(adjusted, Against.REFERENCE, Against.EXTREME):
         if not (contrast.decisions and contrast.declined):
             yield contrast
 

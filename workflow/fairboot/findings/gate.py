@@ -28,7 +28,7 @@ def _adjusted(adjusted: list[Contrast], focus: Focus) -> list[Contrast]:
     ratios = {(x.metric, x.against, x.group.name) for x in adjusted if x.decisions}
     return [
         contrast
-        for contrast in against(adjusted, Against.REFERENCE) + against(adjusted, Against.EXTREME)
+        for contrast in against(adjusted, Against.REFERENCE, Against.EXTREME)
         if focus.covers(contrast.metric)
         and (
             contrast.decisions

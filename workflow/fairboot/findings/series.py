@@ -71,13 +71,20 @@ class Series:
         return is_beyond and not self.rings and self.latest.verdict != EXCEEDS
 
 
+def by_gap(contrasts: list[Contrast]) -> list[list[Contrast]]:
+    """The periods of each monitored gap."""
+    return list(
+        by(within(contrasts, Period), lambda x: (x.subject, x.metric, x.group.name)).values()
+    )
+
+
 def every_series(contrasts: list[Contrast]) -> list[Series]:
     """For each model: those with an alarm first, and then the worst verdicts."""
     every = []
     for periods in by(within(contrasts, Period), lambda x: x.subject.model).values():
-        gaps = by(periods, lambda x: (x.subject, x.metric, x.group.name)).values()
         every += sorted(
-            map(Series, gaps), key=lambda x: (not x.rings, WORST_FIRST.index(x.latest.verdict))
+            map(Series, by_gap(periods)),
+            key=lambda x: (not x.rings, WORST_FIRST.index(x.latest.verdict)),
         )
     return every
 

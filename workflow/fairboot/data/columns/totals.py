@@ -16,6 +16,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairboot.data.columns.categories import NO_VALUE, factorize
+from fairboot.data.columns.sums import (
+    LONG_ODDS,
+    Summands,
+    are_totals_of,
+    close_their_runs,
+    halves,
+    odds_against_chance,
+    subtotals,
+    sums_by_cell,
+)
 from fairboot.data.table import ROWS_A_FILE, Table, fold
 from fairboot.spec.table import TableSpec
 
@@ -40,48 +50,12 @@ _NOBODYS_NAME = re.compile(
 )
 MOST_OTHER_COLUMNS = 30  # the first ones, which is where labels stand
 _SHORT = 10_000  # rows, up to which other columns are searched even if nothing is summed
-_LONG_ODDS = 300  # against a sum's being chance, at which it needs no word
-_FAIR_ODDS = 20  # the same, at which a word is enough
-_ROUNDED = (0.98, 1.1)  # a published total, as a share of parts that are rounded or withheld
 _SEARCHED = 1_000_000  # rows; a longer column is first searched for words in a sample
 _MOST_LEVELS = 1000
 _REMEDY = (
     "Delete every row of totals, or name the other values in `keep` (--keep COL=VALUE). If these"
     " are people like any others, set `no_totals` (--no-totals)."
 )
-
-
-@dataclass(frozen=True)
-class Summands:
-    """What a row of totals would add up. One row of a table may stand for several of the file.
-
-    Attributes
-    ----------
-    column
-        None where rows are only counted.
-    sums, smallest, largest
-        Over the rows of the file that each row stands for; 0 where there is no number.
-    rows
-        How many those are.
-    """
-
-    column: str | None
-    sums: np.ndarray
-    smallest: np.ndarray
-    largest: np.ndarray
-    rows: np.ndarray
-    are_counts: bool = False
-
-    @classmethod
-    def of(cls, column: str | None, numbers: np.ndarray, rows: np.ndarray) -> "Summands":
-        """Where all the rows that one stands for have its number."""
-        numbers = np.nan_to_num(numbers).astype(float, copy=False)
-        return cls(column, numbers * rows, numbers, numbers, rows)
-
-    @classmethod
-    def counted(cls, rows: np.ndarray) -> "Summands":
-        ones = np.broadcast_to(1, len(rows))
-        return cls(None, rows, ones, ones, rows)
 
 
 @dataclass(frozen=True)
@@ -127,53 +101,6 @@ def _may_hold_words(column: pd.Series) -> bool:
         return bool(pc.any(pc.match_substring_regex(text, "[^-+.,0-9eE ]")).as_py())
     sample = pd.concat([column.head(1000), column.iloc[::101], column.tail(1000)])
     return bool(_labels(sample).is_word.any())
-
-
-def _is_close(one: np.ndarray | float, other: np.ndarray | float) -> np.ndarray:
-    return np.isclose(one, other, rtol=1e-9, atol=0)
-
-
-def _step(numbers: np.ndarray) -> float:
-    """The largest amount of which they are all multiples, down to a hundredth."""
-    cents = np.abs(numbers).clip(max=2**55) * 100
-    return max(int(np.gcd.reduce(cents.round().astype(np.int64))), 1) / 100
-
-
-def _odds(totals: np.ndarray, smallest_parts: np.ndarray | float) -> float:
-    """Roughly, against these sums' being chance. Round numbers and equal halves prove little."""
-    # A round total is a quota or a sample's size, which its parts were chosen to fill.
-    roundness = math.gcd(round(100 * _step(totals)), 10**15) / 100
-    step = max(_step(np.r_[totals, smallest_parts]), roundness if roundness >= 50 else 0)
-    telling = np.unique(totals[totals > 2 * smallest_parts])
-    return float(math.prod((telling[-20:] / step).tolist()))
-
-
-def _closing_rows(amounts: np.ndarray) -> np.ndarray:
-    """The places of rows that each add up those since the last such row, down to the end."""
-    places = np.flatnonzero(amounts)
-    nothing = places[:0]
-    if len(places) < 3 or np.abs(amounts).max() * len(places) > 2**53 / 100:
-        return nothing
-    cents = (amounts[places] * 100).round().astype(np.int64)
-    so_far = np.cumsum(cents)
-    before_parts = so_far - 2 * cents  # what the sum so far was, if this row is a total
-    is_closed = before_parts[-1] in (0, cents[-1]) or before_parts[-1] in so_far
-    if not is_closed or not (before_parts == 0).any():
-        return nothing
-    ends, previous = {0: -1}, dict[int, int]()
-    for at, (start, end) in enumerate(zip(before_parts.tolist(), so_far.tolist(), strict=True)):
-        if start in ends:
-            previous[at] = ends[start]
-            ends[end] = at
-    last = len(cents) - 1
-    if last not in previous and 3 * cents[last] == so_far[last]:  # a total of the subtotals
-        previous[last] = last - 1
-    chain = [last]
-    while chain[-1] in previous:
-        chain.append(previous[chain[-1]])
-    if chain[-1] != -1 or len(cents) < 2.5 * (len(chain) - 1):  # or mere pairs of equal rows
-        return nothing
-    return places[chain[-2::-1]]
 
 
 class _Search:
@@ -223,46 +150,6 @@ class _Search:
         return "an empty cell" if pd.isna(value) or not str(value).strip() else repr(str(value))
 
 
-def _by_cell(
-    cells: np.ndarray, rows: np.ndarray, parts: np.ndarray, amounts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The sums of the rows and of their supposed parts, in each cell that has both."""
-    size = cells.max() + 1
-    totals = np.bincount(cells[rows], amounts[rows], size)
-    sums = np.bincount(cells[parts], amounts[parts], size)
-    shared = (totals != 0) & (sums != 0)
-    if not shared.any():  # a total leaves the other columns empty, or has the word there too
-        return totals.sum(keepdims=True), sums.sum(keepdims=True)
-    return totals[shared], sums[shared]
-
-
-def _are_totals_of(
-    cells: np.ndarray, rows: np.ndarray, parts: np.ndarray, amounts: Summands
-) -> bool:
-    totals, sums = _by_cell(cells, rows, parts, amounts.sums)
-    if not sums.all():
-        return False
-    shares = totals / sums
-    if amounts.are_counts:
-        if len(shares) == 1:
-            return bool(shares[0] == 1)
-        low, high = _ROUNDED
-        # Where there are layers of subtotals, each holds everyone once.
-        is_layered = shares[0] in (2, 3, 4) and (shares == shares[0]).all()
-        return bool(is_layered or ((low <= shares) & (shares <= high)).all())
-    if amounts.column is None:
-        return bool((shares == 1).all() and _odds(totals, np.ones(1)) > 3 * _LONG_ODDS)
-    odds = _odds(totals, _step(amounts.largest[parts]))
-    if np.allclose(shares, 1, rtol=1e-4):
-        is_fewer = 2 * amounts.rows[rows].sum() <= amounts.rows[parts].sum()
-        return bool(is_fewer and odds >= _FAIR_ODDS)
-    alone, many = _by_cell(cells, rows, parts, amounts.rows)
-    is_one_for_many = len(alone) == len(totals) and (alone == 1).all() and (many > 2).all()
-    is_spread = np.ptp(amounts.largest[parts]) > 0.05 * abs(totals).max()
-    is_average = is_one_for_many and np.allclose(totals, sums / many, rtol=1e-4)
-    return bool(is_average and is_spread and odds >= _LONG_ODDS)
-
-
 def _suspects(search: _Search, column: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Rows that a word marks, each with some rows that they might add up."""
     labels = search.labels(column)
@@ -285,29 +172,14 @@ def _suspects(search: _Search, column: str) -> Iterator[tuple[np.ndarray, np.nda
             yield rows, ~rows
 
 
-def _close_their_runs(marked: np.ndarray, amounts: Summands) -> np.ndarray:
-    """The marked rows that add up all since the last one, or up to the next, if most do."""
-    runs = np.cumsum(marked)[~marked]
-    size = np.count_nonzero(marked) + 1
-    sums = np.bincount(runs, amounts.sums[~marked], size)
-    is_run = (np.bincount(runs, minlength=size) > 1) & (sums != 0)
-    closing = np.zeros(len(marked), bool)
-    for side in (np.s_[:-1], np.s_[1:]):
-        matches = _is_close(amounts.sums[marked], sums[side]) & is_run[side]
-        odds = _odds(sums[side][matches], _step(amounts.sums[~marked]))
-        if 2 * matches.sum() > is_run[side].sum() and odds >= _FAIR_ODDS:
-            closing[marked] |= matches
-    return closing
-
-
 def _refuse_worded(search: _Search, amounts: Summands) -> None:
     for column in search.worded:
         cells = search.cells(without=column)
         for rows, parts in _suspects(search, column):
-            if parts.any() and _are_totals_of(cells, rows, parts, amounts):
+            if parts.any() and are_totals_of(cells, rows, parts, amounts):
                 raise search.refusal(rows, column, _sums_others(search, column, rows, amounts))
         if amounts.column and (amounts.rows == 1).all():
-            rows = _close_their_runs(search.labels(column).has_word, amounts)
+            rows = close_their_runs(search.labels(column).has_word, amounts)
             if rows.any():
                 raise search.refusal(rows, column, _sums_others(search, column, rows, amounts))
 
@@ -330,14 +202,16 @@ def _refuse_unworded_values(search: _Search, counts: Summands) -> None:
             continue
         rows = codes == by_value.argmax()
         cells = search.cells(without=column)
-        totals, sums = _by_cell(cells, rows, ~rows, counts.sums)
+        totals, sums = sums_by_cell(cells, rows, ~rows, counts.sums)
         if (totals != sums).any() or 2 * totals.sum() != by_value.sum():
             continue
         smallest = pd.Series(counts.smallest).where(counts.sums > 0).groupby(cells).min().dropna()
-        odds = _odds(totals, smallest.to_numpy() if len(totals) > 1 else smallest.min())
+        odds = odds_against_chance(
+            totals, smallest.to_numpy() if len(totals) > 1 else smallest.min()
+        )
         # Rows with no group are left out in any case, so they cannot count twice.
         is_blank = by_value.argmax() == 0 and column not in search.keys
-        if odds >= _LONG_ODDS or is_blank:
+        if odds >= LONG_ODDS or is_blank:
             raise search.refusal(rows, column, _sums_others(search, column, rows, counts))
         if odds > 1 and len(totals) > 1:
             search.table.note(
@@ -346,45 +220,15 @@ def _refuse_unworded_values(search: _Search, counts: Summands) -> None:
             )
 
 
-def _halves(cells: np.ndarray, amounts: Summands) -> np.ndarray:
-    """Each cell's largest row, if in most cells that is the sum of the rest, in whatever order."""
-    size = cells.max() + 1
-    largest, smallest = np.zeros(size), np.full(size, np.inf)
-    np.maximum.at(largest, cells, amounts.largest)
-    sums = np.bincount(cells, amounts.sums, size)
-    is_half = _is_close(2 * largest, sums) & (largest > 0)
-    nothing = np.zeros(len(cells), bool)
-    if not is_half.any() or 2 * is_half.sum() <= np.count_nonzero(sums > largest):
-        return nothing
-    np.minimum.at(smallest, cells, np.where(amounts.sums > 0, amounts.smallest, np.inf))
-    if _odds(largest[is_half], smallest[is_half]) < _LONG_ODDS:
-        return nothing
-    return is_half[cells] & (amounts.largest == largest[cells])
-
-
-def _subtotals(amounts: np.ndarray) -> np.ndarray:
-    """Rows that divide the whole table into runs, and add each up, below it or above it."""
-    rows = np.zeros(len(amounts), bool)
-    for direction in (1, -1):
-        ordered = amounts[::direction]
-        closing = _closing_rows(ordered)
-        if len(closing):
-            starts = np.r_[0, closing[:-1] + 1]
-            smallest = np.minimum.reduceat(np.where(ordered > 0, ordered, np.inf), starts)
-            if _odds(ordered[closing], np.minimum(smallest, ordered[closing])) >= _LONG_ODDS:
-                rows[::direction][closing] = True
-    return rows
-
-
 def _refuse_unworded_rows(search: _Search, amounts: Summands, period: np.ndarray | None) -> None:
-    rows = _halves(np.zeros(len(amounts.sums), np.int64), amounts)
+    rows = halves(np.zeros(len(amounts.sums), np.int64), amounts)
     if not rows.any():
-        rows = _halves(search.cells(), amounts)
+        rows = halves(search.cells(), amounts)
     if not rows.any() and period is not None:
         cells = search.cells() * (int(period.max()) + 2) + period + 1
-        rows = _halves(pd.factorize(cells)[0], amounts)
+        rows = halves(pd.factorize(cells)[0], amounts)
     if not rows.any() and search.table.numbered and (amounts.rows == 1).all():
-        rows = _subtotals(amounts.sums)
+        rows = subtotals(amounts.sums)
     if rows.any():
         amount = amounts.largest[rows.argmax()]
         reason = f"{amount:,.12g} is exactly the sum of other rows, so it is a total, not people."

@@ -11,13 +11,13 @@ from dataclasses import replace
 from functools import partial
 from math import copysign, isclose, isfinite
 
-from fairboot.core.contrast import Contrast, by, within
+from fairboot.core.contrast import Contrast, within
 from fairboot.core.interval import Interval
 from fairboot.core.records import Record, Subject, Tables, subject
 from fairboot.core.rounding import multiples, round_step
 from fairboot.core.scopes import Adjusted, CutOff, Period, Search, Spread, Stratum, Subgroup
 from fairboot.core.verdicts import WITHHELD
-from fairboot.findings.series import period_of
+from fairboot.findings.series import by_gap, period_of
 from fairboot.report.withholding.cells import Cells, least, metric_of
 from fairboot.report.withholding.contrasts import people_so_far
 
@@ -110,7 +110,7 @@ def coarse_contrasts(contrasts: list[Contrast], cells: Cells) -> list[Contrast]:
         return cells.deviations.get(contrast.metric) if is_exposed else None
 
     rounded: dict[Contrast, Contrast] = {}
-    for series in by(within(contrasts, Period), lambda x: (x.metric, x.group.name)).values():
+    for series in by_gap(contrasts):
         if size := deviation(series[0]):
             rounded.update(zip(series, _of_series(series, cells, size), strict=True))
     for contrast in contrasts:

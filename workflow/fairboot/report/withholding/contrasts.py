@@ -12,13 +12,11 @@ from fairboot.core.contrast import (
     Limits,
     Reason,
     Side,
-    by,
-    within,
 )
 from fairboot.core.interval import Interval
 from fairboot.core.scopes import Adjusted, CutOff, Period, Scope, Search, Spread, Stratum, Subgroup
 from fairboot.core.verdicts import WITHHELD
-from fairboot.findings.series import period_of
+from fairboot.findings.series import by_gap, period_of
 from fairboot.report.formats import BLANK
 from fairboot.report.withholding.cells import Cells, least
 
@@ -176,5 +174,5 @@ def withheld_contrasts(contrasts: list[Contrast], cells: Cells, is_law: bool) ->
             yield from _of_gap(contrast, cells)
     ratios = list(filter(is_impact, contrasts))
     yield from ratios if is_law else _of_impact(ratios, cells)
-    for series in by(within(contrasts, Period), lambda x: (x.metric, x.group.name)).values():
+    for series in by_gap(contrasts):
         yield from _of_series(series, cells)

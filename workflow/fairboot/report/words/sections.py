@@ -50,7 +50,7 @@ def of_controls(contrasts: list[Contrast], lead: list[str]) -> list[str]:
     """Every breach, real gap and reversal in what is shown; then a few of the others."""
     adjusted = [x for x in within(contrasts, Adjusted) if x.verdict != WITHHELD]
     ratios = {(x.metric, x.against, x.group.name): x for x in adjusted if x.decisions}
-    gaps = against(adjusted, Against.REFERENCE) + against(adjusted, Against.EXTREME)
+    gaps = against(adjusted, Against.REFERENCE, Against.EXTREME)
     lines, others = [], []
     for gap in worst_first(gap for gap in gaps if not gap.decisions):
         assert isinstance(gap.scope, Adjusted)
