@@ -24,6 +24,7 @@ from fairboot.core.summary import Attribute
 from fairboot.report.documented import columns, every_table
 from fairboot.seeds import generator
 from fairboot.stats.contrasts.adjusted import Adjustment
+from fairboot.stats.contrasts.judging import Judging
 from fairboot.stats.examination import Examination
 
 Z, CLUSTER_ROWS = 1.959964, 4
@@ -107,7 +108,8 @@ def controls(rng, strata, rows, rate, kind):
     rates = expit(np.column_stack([base, base - 0.5 + 0.8 * (-1) ** np.arange(strata)]))
     decision = ndtr(noise) < rates[stratum, group]
     sample = outputs(group, stratum=stratum, **how).sample
-    gap, *_ = Adjustment(sample, Standard(), True, 0.05).of_rate(SELECTION, decision * 1)
+    judging = Judging.of_rate(SELECTION, Standard(), True, 1)
+    gap, *_ = Adjustment(sample).of_rate(judging, decision * 1)
     record = columns(gap)
     return adjusted_results(record, rates, decision, stratum, group, how, weights, rows)
 
@@ -191,6 +193,7 @@ def probabilities(rng, sizes, rate, kind):
     return {
         "Brier gap": result(brier, rate**2 / 3, halves[0]),
         "bias gap": result(bias, -rate / 2, halves[1]),
+        "ratio of observed ÷ expected": result(bias, 2, prefix="ratio_"),
     }
 
 

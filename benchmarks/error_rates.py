@@ -11,15 +11,14 @@ from typing import Any
 import numpy as np
 
 from benchmarks.hard_designs import Branches, Downsampled, HeavyUsers
-from benchmarks.simulation import DESIGNS, Scenario, pairs_of
+from benchmarks.simulation import DESIGNS, Scenario, pairs_of, to_highest
 from fairboot import plan
 from fairboot.core.metrics import CRITERIA
 from fairboot.core.outcomes import Outcomes
 from fairboot.core.standard import Standard
 from fairboot.core.summary import Attribute
-from fairboot.core.verdicts import verdict
 from fairboot.seeds import generator
-from fairboot.stats.contrasts import paired
+from fairboot.stats.contrasts import groups, paired
 from fairboot.stats.contrasts.decisions import Decisions
 from fairboot.stats.resampling.ratio_interval import ratio_interval
 
@@ -34,10 +33,10 @@ def verdict_rate(
     """The share of audits in which any gap of the metric, or its spread, gets the verdict."""
     seen = 0
     for _ in range(trials):
-        found = pairs_of(scenario.draw(rng), scenario.metric)
-        gaps = found.to_reference[0]
-        limits = [*zip(gaps.low[1:], gaps.high[1:], strict=True), found.range.difference[1:]]
-        seen += any(verdict(low, high, -tolerance, tolerance) == word for low, high in limits)
+        pairs = pairs_of(scenario.draw(rng), scenario.metric, tolerance)
+        seen += any(
+            gap.verdict == word for gap in [*groups.to_reference(pairs), groups.spread(pairs)]
+        )
     return seen / trials
 
 
@@ -45,21 +44,8 @@ def impact_rate(scenario: Any, word: str, trials: int, rng: Rng) -> float:
     """The share of audits in which any impact ratio `exceeds`, or the first is `within`."""
     seen = 0
     for _ in range(trials):
-        _, low, high = pairs_of(scenario.draw(rng), scenario.metric).to_highest
+        _, low, high = to_highest(scenario.draw(rng), scenario.metric)
         seen += (high < 0.8).any() if word == "exceeds" else low[0] >= 0.8
-    return seen / trials
-
-
-def whole_audit_rate(sizes: tuple[int, ...], joint: bool, trials: int, rng: Rng) -> float:
-    """The share of audits with `exceeds` on any of the ten metrics, five being just inside."""
-    scenario, seen = Scenario(sizes, 0.45, INSIDE, metric="accuracy"), 0
-    for _ in range(trials):
-        rows = scenario.rows(rng)
-        chance = scenario.rates[rows.attribute.codes] + np.where(rows.label, 0.2, -0.2)
-        outcomes = type(rows)(rows.attribute, rng.random(len(chance)) < chance, rows.label)
-        contrasts = Decisions(outcomes.summary, Standard(joint=joint)).pairs.values()
-        gaps = [family.to_reference[0] for family in contrasts]
-        seen += any(((gap.low > TOLERANCE) | (gap.high < -TOLERANCE))[1:].any() for gap in gaps)
     return seen / trials
 
 
@@ -121,16 +107,10 @@ def planned_power(trials: int, rng: Rng, **asked: Any) -> tuple[float, float]:
     table, tolerance, found = plan(**asked), asked.get("tolerance", 0.0), []
     wanted = "exceeds" if abs(asked["gap"]) > tolerance else "within"
     for _ in range(trials):
-        contrasts = pairs_of(_planned_sample(table, asked, rng), "selection_rate")
-        _, low, high = contrasts.to_reference[0]
-        right = (
-            np.array(
-                [verdict(*ends, -tolerance, tolerance) for ends in zip(low, high, strict=True)]
-            )
-            == wanted
-        )
-        spread_too = wanted == "exceeds" or contrasts.range.difference.high <= tolerance
-        found.append([right[table.power.idxmin()], right[~table.reference].all() and spread_too])
+        pairs = pairs_of(_planned_sample(table, asked, rng), "selection_rate", tolerance)
+        right = {gap.group.name: gap.verdict == wanted for gap in groups.to_reference(pairs)}
+        spread_too = wanted == "exceeds" or groups.spread(pairs).verdict == wanted
+        found.append([right[table.group[table.power.idxmin()]], all(right.values()) and spread_too])
     hardest, together = np.mean(found, axis=0)
     return hardest, together
 
@@ -192,11 +172,6 @@ def main() -> None:
     print(f"`exceeds` with no gap, for weights by outcome and heavy users: {worst:.1%}")
     settled = verdict_rate(Branches(), "exceeds", trials, rng)
     print(f"`exceeds` for ten branches and a gap of 20 points: {settled:.1%}")
-    for sizes, joint in product([(500,) * 2, (5000,) * 2, (1000,) * 6], (False, True)):
-        print(
-            f"`exceeds` on any metric, {sizes}, {joint=}:"
-            f" {whole_audit_rate(sizes, joint, trials, rng):.1%}"
-        )
 
     cells = [
         Scenario(s, r, g)

@@ -26,9 +26,8 @@ from fairboot.models.mitigations import MITIGATIONS
 from fairboot.models.task import Rows, Training
 from fairboot.seeds import generator
 from fairboot.stats.contrasts import paired
-from fairboot.stats.contrasts.decisions import Decisions
+from fairboot.stats.contrasts.decisions import Decisions, on_scale_of
 from fairboot.stats.contrasts.pooling import Pool
-from fairboot.steps.compare_models import FIRM
 
 ROWS, POPULATION, ALPHA = 1_000, 20_000, 0.05
 LEARNERS = {
@@ -102,15 +101,15 @@ def trial(protocol, learner, method, number):
     rates = RATES["true_positive_rate"](truth)
     intervals = [
         decisions.accuracy.limits(ALPHA).at(0),
-        decisions.pairs["true_positive_rate"].to_reference[0].at(1),
-        decisions.range_of(FAIRNESS).on_scale_of(FAIRNESS),
+        decisions.pairs["true_positive_rate"].to_reference.difference.at(1),
+        on_scale_of(FAIRNESS, decisions.spread_of(FAIRNESS)),
     ]
-    tests = paired.compare(pair, [FAIRNESS], ALPHA)
+    tests = paired.compare(pair, [FAIRNESS], ALPHA, is_refitted=True)
     intervals += [[test[key] for key in ("estimate", "low", "high")] for test in tests]
     accuracy, others = (RATES["accuracy"](own.sum(axis=0)) for own in (truth, other))
     truths = [accuracy, rates[1] - rates[0], FAIRNESS(truth)]
     truths += [accuracy - others, FAIRNESS(truth) - FAIRNESS(other)]
-    rejected = [test["p_value"] < ALPHA for test in tests] + [tests[0]["p_value"] < FIRM * ALPHA]
+    rejected = [test["p_value"] < ALPHA for test in tests]
     return np.array(intervals, float), np.array(truths, float), rejected
 
 
@@ -138,7 +137,7 @@ def main(trials=1_000):
         ]
     headers = ["protocol", "learner", "mitigation", "accuracy", "gap", "fairness"]
     headers += ["accuracy's change", "fairness's change", "expected accuracy", "expected gap"]
-    headers += ["gap's width", "rejects accuracy", "rejects fairness", "rejects accuracy firmly"]
+    headers += ["gap's width", "rejects accuracy", "rejects fairness"]
     print(tabulate(rows, headers, "pipe", floatfmt=".1f"))
 
 

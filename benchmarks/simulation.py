@@ -1,6 +1,6 @@
 """Audits whose truth is known. The calibration study and the tests both draw from here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,11 @@ import numpy as np
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import RATES, extremes
 from fairboot.core.outcomes import Outcomes
+from fairboot.core.standard import Standard
 from fairboot.core.summary import Attribute
+from fairboot.core.verdicts import Limits
+from fairboot.stats.contrasts.impact import ToBest
+from fairboot.stats.contrasts.judging import Judging
 from fairboot.stats.contrasts.pairs import Pairs
 from fairboot.stats.estimators.rates import Design, SampledRate
 from fairboot.stats.resampling.resample import resample
@@ -73,8 +77,17 @@ class Scenario:
         return self.decide(rows, self.luck(rows, rng), self.rates)
 
 
-def pairs_of(outcomes: Outcomes, metric: str) -> Pairs:
-    return Pairs(SampledRate(Design(outcomes.summary), RATES[metric]).by_group, 0.05)
+def pairs_of(outcomes: Outcomes, metric: str, tolerance: float = 0.1) -> Pairs:
+    """Of one metric by itself, held to a tolerance in points."""
+    judging = Judging(metric, Limits(tolerance), True, Standard())
+    return Pairs(SampledRate(Design(outcomes.summary), RATES[metric]).by_group, judging)
+
+
+def to_highest(outcomes: Outcomes, metric: str) -> Interval:
+    """With any group as the highest, however small."""
+    judging = Judging(metric, Limits(ratio=(0.8, 1.25)), True, Standard(preset="ll144"))
+    pairs = replace(pairs_of(outcomes, metric), judging=judging, has_reference=False)
+    return ToBest(pairs, 1).ratios
 
 
 def _covers(interval: Interval, truth: np.ndarray) -> bool:
@@ -90,11 +103,9 @@ def coverage(
     for trial in range(trials):
         outcomes = scenario.draw(rng)
         ours = pairs_of(outcomes, scenario.metric)
-        alone, spread, (gaps, ratios) = (
-            ours.estimated.estimates.limits(0.05),
-            ours.range,
-            ours.to_reference,
-        )
+        alone = ours.estimated.estimates.limits(0.05)
+        spread = ours.spread
+        gaps, ratios, *_ = ours.to_reference
         seen = truth[ours.defined] if ours.defined.any() else np.full(1, np.nan)
         record = {
             "first_rate": _covers(alone.at(0), truth[0]),
@@ -103,7 +114,7 @@ def coverage(
             "ratios": _covers(ratios.at(others), (truth / truth[0])[others]),
             "spread": _covers(spread.difference, np.ptp(seen)),
             "spread_ratio": _covers(spread.ratio, seen.min() / seen.max()),
-            "to_highest": _covers(ours.to_highest, truth / seen.max()),
+            "to_highest": _covers(to_highest(outcomes, scenario.metric), truth / seen.max()),
             "width": spread.difference.high - spread.difference.low,
             "gap_width": gaps.high[-1] - gaps.low[-1],
         }

@@ -15,7 +15,7 @@ from benchmarks.audit_calibration import name_of
 from fairboot.core.contrast import within
 from fairboot.core.outcomes import Outcomes
 from fairboot.core.sample import Outputs
-from fairboot.core.scopes import Subgroup
+from fairboot.core.scopes import Period, Subgroup
 from fairboot.core.standard import Standard
 from fairboot.core.summary import Attribute
 from fairboot.findings.series import period_of
@@ -25,6 +25,7 @@ from fairboot.stats.watch.over_time import over_time
 from fairboot.stats.watch.search import scan
 
 MONTHS, QUIET = 36, 12
+RETURNING = {"returning people": 1, "returning branches": 50}  # with so many rows a month
 
 
 def outputs(attribute, noise, rate, kind, cluster=None, weight=None):
@@ -57,20 +58,25 @@ def scanned(rng, rows=5_000, rate=0.3, kind="rows", planted=0.0):
     return {"ranks it first of five at most": is_first and len(found) <= 5}
 
 
-def monitored(rng, rows=500, rate=0.5, gap=0.0, jump=None, groups=2, kind="rows"):
+def monitored(rng, rows=500, rate=0.5, gap=0.0, jump=None, groups=2, kind="rows", floor=0.0):
     month, group = np.divmod(np.arange(MONTHS * groups * rows) // rows, groups)
     gaps = np.where(np.arange(MONTHS) >= QUIET, gap if jump is None else jump, gap)
     noise, cluster = rng.normal(size=len(month)), None
     if kind == "clusters":
         cluster = np.arange(len(month)) // 5
         noise = (noise + rng.normal(size=len(month))[cluster]) / 2**0.5
+    if kind in RETURNING:
+        cluster = np.arange(len(month)) % (groups * rows) // RETURNING[kind]
+        lasting = 0.8 if kind == "returning people" else 0.05
+        noise = noise * (1 - lasting) ** 0.5 + rng.normal(size=len(month))[cluster] * lasting**0.5
     attribute = Attribute("g", tuple("abcdef"[:groups]), group)
     model = outputs(attribute, noise, rate + gaps[month] * (group > 0), kind, cluster)
     period, metric = (
         Attribute("t", tuple(map(str, range(MONTHS))), month),
         "mean" if kind == "values" else "selection_rate",
     )
-    gaps_so_far = over_time(model, period, [metric], Standard(value_tolerance=0.1), True)
+    standard = Standard(value_tolerance=0.1, ratio_tolerance=floor)
+    gaps_so_far = within(over_time(model, period, [metric], standard, True), Period)
     _, low, high = np.transpose([gap.difference for gap in gaps_so_far]).reshape(3, -1, MONTHS)
     alarm = np.reshape([period_of(gap).since is not None for gap in gaps_so_far], (-1, MONTHS))
     truth = gaps.cumsum() / np.arange(1, MONTHS + 1)
@@ -103,6 +109,10 @@ CELLS = [
     partial(monitored, gap=0.099, rate=0.05, rows=10),
     partial(monitored, gap=0.099, kind="clusters"),
     partial(monitored, gap=0.099, rows=100, kind="values"),
+    partial(monitored, gap=0.099, rate=0.4, floor=0.8),
+    partial(monitored, gap=0.0099, rate=0.04, floor=0.8),
+    *(partial(monitored, gap=0.099, kind=kind) for kind in RETURNING),
+    partial(monitored, jump=0.3, kind="returning people"),
 ]
 
 

@@ -9,8 +9,10 @@ rule write_tables:
             origins=slices.origins,
             sweeps=design.sweeps,
             idle_keys=slices.idle_keys,
+            standard=study.standard(),
         ),
         analyses=of_models(rules.aggregate_model.output.analysis, design.models()),
+        overviews=of_models(rules.aggregate_model.output.overview, design.models()),
         further=further_analyses,
         comparisons=expand(rules.compare_models.output.comparisons, dataset=design.datasets),
     output:
@@ -27,8 +29,8 @@ rule write_tables:
         step=session.command,
     shell:
         "{params.step} write_tables --settings {input.settings:q} --threads {threads}"
-        " --in-analyses {input.analyses:q} --in-further {input.further:q}"
-        " --in-comparisons {input.comparisons:q}"
+        " --in-analyses {input.analyses:q} --in-overviews {input.overviews:q}"
+        " --in-further {input.further:q} --in-comparisons {input.comparisons:q}"
         " --out {output:q} --log {log:q}"
 
 
@@ -190,6 +192,7 @@ rule write_report:
     input:
         settings=settings(
             "write_report",
+            standard=study.standard(),
             titles=design.titles,
             provenance=slices.provenance,
             idle_keys=slices.idle_keys,
@@ -294,13 +297,12 @@ rule write_manifest:
 
 
 rule check_gate:
-    """Once all is written, fail if a verdict of the first split does."""
+    """Once all is written, fail if a verdict that the findings rest on does."""
     input:
         settings=settings(
             "check_gate",
             fail_on=study.fail_on,
-            gate_on=study.gate_on,
-            chosen=slices.gated_metrics,
+            standard=study.standard(),
         ),
         manifest=rules.write_manifest.output.manifest,
         overviews=rules.write_report.input.overviews,

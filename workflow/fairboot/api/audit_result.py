@@ -8,12 +8,12 @@ from typing import Any, NoReturn
 from fairboot.api.result import Result
 from fairboot.core.analysis import Analysis, joined
 from fairboot.core.measures import MEASURES, applicable, group_criteria
-from fairboot.core.metrics import RATES
+from fairboot.core.metrics import CRITERIA, SELECTION, Criterion, usual_rates
 from fairboot.core.quantities import OF_SCORES, is_quantity
-from fairboot.core.records import BASELINE_KEYS, GIVEN, MODEL_KEYS, PUBLIC, Record, Tables, grouped
+from fairboot.core.records import BASELINE_KEYS, GIVEN, MODEL_KEYS, PUBLIC, Record, Tables
 from fairboot.data.dataset import Dataset
 from fairboot.errors import InputError, suggest
-from fairboot.findings.focus import Focus
+from fairboot.findings.focus import rates_among
 from fairboot.limits import check_own_metric, check_resampling
 from fairboot.models.own_metrics import UNCALIBRATED, OwnMetric
 from fairboot.report.definitions import STUDY_TABLES
@@ -21,7 +21,13 @@ from fairboot.report.definitions import TABLES as DEFINITIONS
 from fairboot.report.documented import with_words, worded
 from fairboot.report.report import SCORING_RATE, Report
 from fairboot.report.tables.controls import shown_adjusted
-from fairboot.report.terminal.audit import MOST_STRATUM_LINES
+from fairboot.report.terminal.audit import (
+    MOST_STRATUM_LINES,
+    AttributeText,
+    in_short,
+    where_the_rest_is,
+)
+from fairboot.report.terminal.plain import blocks
 from fairboot.report.words.answer import answer
 from fairboot.report.words.models import Named, alternatives
 from fairboot.spec.columns import MEDIAN
@@ -82,11 +88,10 @@ class Audit(Result):
 
     @cached_property
     def lead_rates(self) -> list[str]:
-        """The rates that are shown first: those asked for, or the usual three."""
-        if chosen := self.settings.metric:
-            return [name for name in Focus(chosen).metrics if name in RATES]
-        usual = ["selection_rate", "true_positive_rate", "false_positive_rate"]
-        return usual if self.dataset.label is not None else usual[:1]
+        """The rates that are followed by stratum and by cut-off."""
+        if self.settings.metric:
+            return rates_among(self.standard.judged)
+        return [SELECTION.name] if self.dataset.label is None else usual_rates(self.spec.assistive)
 
     @cached_property
     def _examinations(self) -> list[Examination]:
@@ -194,19 +199,7 @@ class Audit(Result):
         return self._details[name]
 
     def _along_scores(self, names: Iterable[str]) -> Analysis:
-        """These tables, with the contrasts that they show."""
-        parts = []
-        for name in names:
-            by_attribute = grouped(self._detail(name), "attribute")
-            parts.append(
-                self._gather(
-                    examination.with_cut_offs(name, by_attribute[attribute.name,])
-                    for attribute, examination in zip(
-                        self.dataset.attributes, self._examinations, strict=True
-                    )
-                )
-            )
-        return joined(parts)
+        return Analysis(tables={name: self._of_model(self._detail(name)) for name in names})
 
     def _sides(self, comparison: Record) -> tuple[Named, Named]:
         model, baseline = self.model, comparison["baseline"]
@@ -228,8 +221,16 @@ class Audit(Result):
                 if other in data.scores:
                     scores.append((names, data.scores[other]))
             scored += examination.against_scores(scores)
-        criteria = group_criteria(self.measures, data.label is not None)
-        return paired.compare_all(pairs, criteria, self.standard) + scored
+        return paired.compare_all(pairs, self._compared_criteria, self.standard) + scored
+
+    @property
+    def _compared_criteria(self) -> list[Criterion]:
+        """Those asked for; or else one for each rate that is judged, so that no harm is missed."""
+        criteria = group_criteria(self.measures, self.dataset.label is not None)
+        if self.settings.metric:
+            return criteria
+        covered = {rate for criterion in criteria for rate in criterion.rates}
+        return criteria + [CRITERIA[f"{x}_difference"] for x in self.lead_rates if x not in covered]
 
     def records(self, name: str) -> list[Record]:
         """A table's rows as dicts. See `table`."""
@@ -254,7 +255,7 @@ class Audit(Result):
     ftest = cached_property(lambda self: self.table("ftest"))
 
     def _for_opening(self) -> Analysis:
-        """A score with no decisions is judged along its cut-offs."""
+        """For a score with no decisions, it says what the cut-offs would give."""
         is_score = not self._decides and not self.dataset.values
         if not is_score or (self.settings.metric and not self.lead_rates):
             return self._analysis
@@ -308,20 +309,25 @@ class Audit(Result):
         }
 
     def __repr__(self) -> str:
-        from fairboot.report.terminal.audit import AttributeText, heading, in_short
-
         analysis = self._for_opening()
-        if 0 < sum(row["strata"] for row in shown_adjusted(self._whole)) <= MOST_STRATUM_LINES:
+        strata = sum(row["strata"] for row in shown_adjusted(self._whole))
+        if 0 < strata <= MOST_STRATUM_LINES:
             analysis = joined([analysis, self._strata])
         report = self._report(analysis)
         said = answer(report)
-        kind = "decisions" if self._decides else "values" if self.dataset.values else "scores"
-        blocks = [heading(self.model, self.rows, sum(self.dropped.values()), self.standard, kind)]
-        for name, unknown in self.unknown.items():
-            blocks.append(
-                AttributeText(report, self._subject(name), said.choice.every).text(unknown)
-            )
-        return "\n\n".join([*blocks, in_short(report, said)])
+        texts = [
+            AttributeText(report, self._subject(name), said).text(unknown)
+            for name, unknown in self.unknown.items()
+        ]
+        tables = {
+            "gaps": report.table("gaps"),
+            "impact": self._decides and not self.spec.assistive,
+            "strata": strata,
+            "thresholds": self.model in self.dataset.scores or self.with_exact_scores,
+        }
+        rest = where_the_rest_is([name for name, is_there in tables.items() if is_there])
+        heading = self._heading(", which allow for all that is judged" * self.standard.joint)
+        return blocks(heading, *texts, rest, in_short(said))
 
 
 TABLES = tuple(name for name in DEFINITIONS if name not in STUDY_TABLES)

@@ -114,8 +114,8 @@ def _check_scores(dataset: Dataset, spec: TableSpec, options: AuditOptions) -> l
     chosen, warnings = options.metric or [], []
     if not model.decides and (rates := [name for name in chosen if not is_quantity(name)]):
         warnings.append(
-            f"With no `threshold`, {', '.join(rates)} is shown along the cut-offs, and gets"
-            " no verdict."
+            f"With no `threshold`, {', '.join(rates)} is shown only along the cut-offs, and is"
+            " not judged."
         )
     if (
         name in dataset.scores

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fairboot.core.measures import is_own, measure
-from fairboot.core.metrics import RATES
+from fairboot.core.metrics import IMPACT, RATES
 from fairboot.core.quantities import OF_SCORES, OF_VALUES, is_quantity
 from fairboot.data.dataset import Dataset
 from fairboot.data.table import fold
@@ -168,6 +168,8 @@ def table_spec(
     )
     for name in options.metric or []:
         _check_metric(name, options)
+    if not options.ratio_tolerance and (options.preset or IMPACT in (options.metric or ())):
+        raise InputError("Impact ratios need a limit. Give a `ratio_tolerance` above 0.")
     if options.gate_on != "both" and not options.control:
         raise InputError(
             "`gate_on` chooses between raw and adjusted gaps. Add `control` (--control)."
@@ -183,7 +185,16 @@ def table_spec(
         cuts = {
             name: own for name, own in cuts.items() if name not in named or fold(name) in grouped
         }
-    same = ("favorable", "rest_negative", "weight", "count", "cluster", "missing", "read")
+    same = (
+        "favorable",
+        "assistive",
+        "rest_negative",
+        "weight",
+        "count",
+        "cluster",
+        "missing",
+        "read",
+    )
     described = {key: getattr(options, key) for key in (*same, "preset", "min_share")} | {
         "label": None if label is None else {"column": label, "positive": options.positive},
         "sensitive": _sensitive(attributes, options.reference, cuts),

@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 
 from fairboot.api.plan_result import Plan, Planned
+from fairboot.core.standard import Standard
+from fairboot.core.verdicts import Limits
 from fairboot.errors import InputError
 from fairboot.limits import MAX_GROUPS
 from fairboot.report.terminal.plan import plan_findings
+from fairboot.stats.contrasts.judging import usual_band
 from fairboot.stats.estimators import intervals
 from fairboot.stats.estimators.clusters import allow_for_few
-from fairboot.stats.estimators.critical import pair_alpha, reference_alpha
+from fairboot.stats.estimators.critical import reference_alpha
 from fairboot.stats.planning import power as sizing
 
 
@@ -68,12 +71,12 @@ class _Sample:
         return groups.at(np.s_[1:]), groups.at(np.zeros(len(self.rates) - 1, int))
 
     def power(self, total: np.ndarray) -> np.ndarray:
-        return sizing.power(*self.sides(total), self.alpha, self.tolerance)
+        return sizing.power(*self.sides(total), self.alpha, (1.0, self.tolerance))
 
     def simulated_power(self, total: np.ndarray) -> tuple[np.ndarray, float]:
         """Of each gap, and of all at once."""
         rows = np.ceil(self._effective_rows(total)).astype(int)
-        alphas = self.alpha, pair_alpha(1 - self.confidence, len(rows))
+        alphas = self.alpha, 1 - self.confidence
         own, together = sizing.simulated_power(
             self.rates, rows, self.prevalence, alphas, self.tolerance
         )
@@ -110,6 +113,22 @@ def _least_total(
             "small. Move the gap away from the tolerance, or widen the margin."
         )
     return found
+
+
+def _rows_with_ratio(sample: _Sample, power: float) -> float | None:
+    """In all, under an audit's usual limits on ratios; None if the tolerance is the tighter."""
+    band = usual_band(Standard())
+    line = sizing.binding_line(Limits(sample.tolerance, None, band, band), *sample.rates[:2])
+    if not sample.tolerance or np.isclose(
+        line[0] * sample.rates[:2].min() + line[1], sample.rates[:2].min() + sample.tolerance
+    ):
+        return None
+
+    def is_enough(total: np.ndarray) -> np.ndarray:
+        return np.asarray(np.all(sizing.power(*sample.sides(total), sample.alpha, line) >= power))
+
+    least = sizing.smallest(is_enough, np.array(2.0), np.array(1e10), 30)
+    return float(sample.rows(least).sum())
 
 
 def plan(
@@ -238,6 +257,9 @@ def plan(
         | {"power_all": together, "clusters": np.round(needed / (cluster_size or np.nan))},
         index=order,
     )
-    findings = plan_findings(table.to_dict("records"), rate, design_effect > 1, all_gaps)
+    with_ratio = None if gap is None else _rows_with_ratio(sample, power)
+    findings = plan_findings(
+        table.to_dict("records"), rate, design_effect > 1, all_gaps, with_ratio
+    )
     outlook = partial(_outlook, sample, list(table["group"]), total, power)
     return Plan.of(Planned(table.sort_index().reset_index(drop=True), findings, outlook))

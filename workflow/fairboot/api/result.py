@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,10 @@ from fairboot.core.verdicts import EXCEEDS, INCONCLUSIVE
 from fairboot.data.dataset import UNSAID_FAVORABLE, Dataset
 from fairboot.data.files.sources import fingerprint, is_in_parts
 from fairboot.errors import InputError, suggest
+from fairboot.findings.choice import Choice
 from fairboot.findings.evidence import unknown_shares
-from fairboot.findings.gate import failures, judged
+from fairboot.findings.focus import judged_metrics
+from fairboot.findings.gate import failures
 from fairboot.output_files import check_replaceable, save, sealed
 from fairboot.report.definitions import TABLES
 from fairboot.report.documented import judgement
@@ -26,6 +28,7 @@ from fairboot.report.formats import left_out_notes
 from fairboot.report.report import Report
 from fairboot.report.sentences import gate_sentences
 from fairboot.report.tables.grids import as_it_is
+from fairboot.report.terminal.audit import limits_in_words
 from fairboot.report.words.answer import answer
 from fairboot.spec.audit_options import AuditSettings
 from fairboot.spec.table import TableSpec
@@ -80,7 +83,7 @@ class Result:
     def _published(self, name: str, rows: list[Record]) -> list[Record]:
         """Without the keys that tell a study's models apart."""
         columns = self._columns(name)
-        return [{key: row[key] for key in columns} for row in rows]
+        return [{key: row.get(key) for key in columns} for row in rows]
 
     @cached_property
     def _whole(self) -> Report:
@@ -88,13 +91,20 @@ class Result:
 
     @property
     def _judged(self) -> list[Contrast]:
-        chosen = None if self.spec.scan or self.spec.monitor else self.settings.metric
-        return judged(self._analysis.contrasts, chosen, self.standard.gate_on)
+        return Choice(self._whole).at_gate
+
+    def _in_words(self, contrasts: list[Contrast]) -> list[str]:
+        return gate_sentences(contrasts, self._analysis.contrasts, self.standard.gate_on)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """What an earlier release had worked out is worked out again, by today's rules."""
+        stale = {"standard", "lead_rates", "measures", *TABLES}
+        vars(self).update({name: value for name, value in state.items() if name not in stale})
 
     def judgements(self) -> list[Record]:
         """Every verdict that a gate looks at, the worst first."""
         contrasts = self._judged
-        sentences = gate_sentences(contrasts, self._analysis.contrasts)
+        sentences = self._in_words(contrasts)
         return [
             judgement(contrast) | {"sentence": sentence}
             for contrast, sentence in zip(contrasts, sentences, strict=True)
@@ -102,7 +112,7 @@ class Result:
 
     @property
     def lead_rates(self) -> list[str]:
-        """The rates that are shown first."""
+        """The rates that are followed by stratum and by cut-off."""
         return []
 
     @property
@@ -139,7 +149,11 @@ class Result:
     @cached_property
     def standard(self) -> Standard:
         """What the gaps are held to."""
-        return Standard(**self.settings.standard(), **self.spec.standard())
+        spec = self.spec
+        judged = judged_metrics(
+            self.settings.metric, spec.is_favorable, spec.assistive, spec.preset
+        )
+        return Standard(**self.settings.standard(), **spec.standard(), judged=judged)
 
     def table(self, name: str) -> pd.DataFrame:
         """One of the tables that docs/tables.md describes.
@@ -179,7 +193,7 @@ class Result:
                 " (--label) and a metric of scores, such as roc_auc."
             )
         failing = failures(at_gate, fail_on)
-        sentences = gate_sentences(failing, self._analysis.contrasts)
+        sentences = self._in_words(failing)
         return [
             ": ".join(filter(None, [contrast.subject.attribute, sentence]))
             for contrast, sentence in zip(failing, sentences, strict=True)
@@ -200,6 +214,17 @@ class Result:
         counted = f"the sum of the column “{spec.count}”" if spec.count else "one to a row"
         return f"{self.rows:,} people ({counted})."
 
+    def _heading(self, intervals: str) -> str:
+        """`intervals` says what they allow for."""
+        left_out = f", {sum(self.dropped.values()):,} left out" if self.dropped else ""
+        data = self.dataset
+        kind = (
+            "decisions" if self.model in data.decisions else "values" if data.values else "scores"
+        )
+        limits = limits_in_words(self.standard, kind)
+        level = f"[{100 * self.standard.confidence:g}% intervals{intervals}]"
+        return f"{self.model} on {self.rows:,} rows{left_out}. {limits}\n{level}"
+
     @property
     def _config(self) -> Record:
         return self.settings.model_dump() | self.spec.model_dump(exclude_defaults=True)
@@ -207,7 +232,7 @@ class Result:
     def _report(self, analysis: Analysis) -> Report:
         data = {"unknown": self.unknown, "rows_read": self.dataset.rows_read}
         unknown = unknown_shares([data])
-        return Report(analysis.contrasts, analysis.tables, self._config, self.lead_rates, unknown)
+        return Report(analysis.contrasts, analysis.tables, self._config, unknown)
 
     def _public(self, analysis: Analysis) -> Report:
         """As it may be handed on."""
@@ -224,7 +249,7 @@ class Result:
 
     @property
     def findings(self) -> list[str]:
-        """The answer in at most five sentences, the most serious first, as the report opens."""
+        """The answer in at most five findings, the most serious first, as the report opens."""
         return answer(self._report(self._for_opening())).lines
 
     def plot(

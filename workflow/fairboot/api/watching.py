@@ -22,7 +22,10 @@ from fairboot.data.intake import take_in
 from fairboot.data.loading import load
 from fairboot.errors import InputError, suggest
 from fairboot.report.documented import with_words
+from fairboot.report.terminal.audit import in_short
+from fairboot.report.terminal.plain import blocks
 from fairboot.report.terminal.watch import monitor_text, scan_text
+from fairboot.report.words.answer import answer
 from fairboot.spec.section import validate
 from fairboot.spec.watch import MonitorSpec, ScanSpec
 from fairboot.stats.watch import search
@@ -41,6 +44,7 @@ _SHARED = [
     "decision_positive",
     "rest_negative",
     "favorable",
+    "assistive",
     "cuts",
     "keep",
     "missing",
@@ -48,6 +52,8 @@ _SHARED = [
     "member",
     "tolerance",
     "sd_tolerance",
+    "ratio_tolerance",
+    "max_adverse_ratio",
     "confidence",
     "min_cell",
 ]
@@ -69,10 +75,8 @@ class _Watch(Result):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_whole"}
 
-    def _heading(self, scope: str) -> str:
-        left_out = f", {sum(self.dropped.values()):,} left out" if self.dropped else ""
-        level = f"{100 * self.standard.confidence:g}%"
-        return f"{self.model} on {self.rows:,} rows{left_out}; [{level} interval, {scope}]."
+    def _text(self, intervals: str, tables: str) -> str:
+        return blocks(self._heading(intervals), tables, in_short(answer(self._whole)))
 
 
 class Scan(_Watch):
@@ -98,7 +102,7 @@ class Scan(_Watch):
         return self._searched(search.public_scan)
 
     def __repr__(self) -> str:
-        return f"{self._heading('allowing for the whole search')}\n\n{scan_text(self._whole)}"
+        return self._text(", which allow for the whole search", scan_text(self._whole))
 
 
 class Monitor(_Watch):
@@ -107,10 +111,6 @@ class Monitor(_Watch):
     _TABLES = ("periods",)
 
     periods = cached_property(lambda self: self.table("periods"))
-
-    @property
-    def warnings(self) -> list[str]:
-        return self.dataset.warnings  # its verdicts and alarms need no `favorable`
 
     def _by_attribute(self, how: Callable[..., Analysis], *settings: Any) -> Analysis:
         data = self.dataset
@@ -129,8 +129,7 @@ class Monitor(_Watch):
         return self._by_attribute(monitored_sizes)
 
     def __repr__(self) -> str:
-        scope = "which for the gap so far holds at every look"
-        return f"{self._heading(scope)}\n\n{monitor_text(self._whole)}"
+        return self._text(", which so far hold at every look", monitor_text(self._whole))
 
 
 W = TypeVar("W", bound=_Watch)
@@ -182,7 +181,7 @@ def scan(
         As for `audit`. The metrics are rates, or means of a `value` or a `score`.
     **options
         `min_rows`, the smallest subgroup; and `audit`'s options for columns, meaning and reading,
-        with `tolerance`, `confidence`, `power` and `min_cell`.
+        with the tolerances, `confidence`, `power` and `min_cell`.
 
     Returns
     -------
@@ -228,7 +227,7 @@ def monitor(
         As for `audit`. The reference is by default the first period's largest group.
     **options
         `day_first` and `year_first`, for dates such as 01/02/24; `metric`; and `audit`'s options
-        for columns, meaning and reading, with `tolerance`, `confidence`, `joint` and `min_cell`.
+        for columns, meaning and reading, with the tolerances, `confidence`, `joint` and `min_cell`.
 
     Returns
     -------

@@ -9,7 +9,7 @@ from fairboot.api.planning import plan
 from fairboot.cli.flags import only
 from fairboot.errors import InputError
 from fairboot.report.formats import csv_text, json_records
-from fairboot.report.terminal.plan import plan_findings, plan_text
+from fairboot.report.terminal.plan import plan_text
 
 _GOALS = {
     "gap": (float, "The true gap, group − reference, that the audit should settle."),
@@ -80,12 +80,12 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.group:
         options["groups"] = _shares(arguments.group)
     form = only("--format", arguments.format)
-    records = plan(all_gaps=arguments.all_gaps, **options).to_dict("records")
+    planned = plan(all_gaps=arguments.all_gaps, **options)
+    records = planned.to_dict("records")
     if form == "json":
         print(json.dumps(json_records(records), indent=1))
     elif form == "csv":
         print(csv_text(records), end="")
     else:
-        rate, effect = (options.get(name, _default(name)) for name in ("rate", "design_effect"))
-        print(plan_text(records, plan_findings(records, rate, effect > 1, arguments.all_gaps)))
+        print(plan_text(records, planned.unchanged().findings))
     return 0

@@ -11,6 +11,7 @@ from fairboot.config.unused import idle_keys
 from fairboot.core.measures import group_criteria
 from fairboot.core.quantities import OF_VALUES
 from fairboot.data.files.sources import files_of
+from fairboot.findings.focus import judged_metrics, with_studied
 from fairboot.models.outside_code import code_digests, own_folders
 from fairboot.storage import digest
 
@@ -23,6 +24,7 @@ _NOT_FOR_READING: dict = dict.fromkeys(
         "test_size",
         "test",
         "favorable",
+        "assistive",
         "min_share",
         "value_tolerance",
         "sd_tolerance",
@@ -110,19 +112,16 @@ class Slices:
 
     def standard(self, wildcards: Wildcards) -> dict[str, Any]:
         """What a dataset's gaps are held to."""
-        return self._design.study.standard() | self._design.dataset(wildcards).standard()
+        study = self._design.study
+        spec = self._design.dataset(wildcards)
+        judged = judged_metrics(study.gate_metrics, spec.is_favorable, spec.assistive, spec.preset)
+        if not study.gate_metrics and not spec.decisions:
+            judged = with_studied(judged, self._design.measures(wildcards))
+        return study.standard() | spec.standard() | {"judged": judged}
 
     def gated_values(self, _: Wildcards) -> list[str]:
         """The metrics of values that the gate names, which may not be among the usual ones."""
         return [name for name in self._design.study.gate_metrics or () if name in OF_VALUES]
-
-    def gated_metrics(self, _: Wildcards) -> dict[str, list[str] | None]:
-        """By dataset; None for all."""
-        study = self._design.study
-        return {
-            name: study.gate_metrics or (["disparate_impact"] if spec.preset else None)
-            for name, spec in study.datasets.items()
-        }
 
     def lead_criteria(self, _: Wildcards) -> dict[str, str]:
         """By dataset: the first fairness metric on which models are compared."""

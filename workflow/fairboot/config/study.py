@@ -147,7 +147,10 @@ class Study(StandardSpec):
         description="End in failure, once all is written, on this verdict or a worse one.",
     )
     gate_metrics: Metrics | None = Field(
-        None, description="The metrics that `fail_on` looks at; by default all, or a preset's."
+        None,
+        description=(
+            "The metrics that the findings and `fail_on` judge, in place of the usual harms."
+        ),
     )
     comparisons: list[Comparison] | None = Field(
         None,

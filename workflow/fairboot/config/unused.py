@@ -63,8 +63,6 @@ def idle_keys(design: Design, stated: set[str]) -> list[list[str]]:
         for learner in study.learners
         if learner.scoring and not learner.resolved()["search"]
     ]
-    if study.gate_metrics and not study.fail_on:
-        found.append(["gate_metrics", "it has no effect without `fail_on`."])
     compared = (design.comparisons({"dataset": dataset})[1] for dataset in design.datasets)
     if study.comparisons and not any(compared):
         found.append(["comparisons", "no pair names two different models of one dataset."])

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -11,40 +11,42 @@ from typing import Any, Literal, NamedTuple
 from fairboot.core.interval import Interval
 from fairboot.core.quantities import group_metric
 from fairboot.core.records import NAN, Subject
-from fairboot.core.scopes import Alarm, Scope
-from fairboot.core.verdicts import EXCEEDS, INCONCLUSIVE, UNDEFINED, WITHHELD, verdict
+from fairboot.core.scopes import Alarm, Period, Scope
+from fairboot.core.verdicts import (
+    EXCEEDS,
+    INCONCLUSIVE,
+    NO_INTERVAL,
+    WITHHELD,
+    Gaps,
+    Limits,
+    verdict,
+)
 
-NO_INTERVAL = Interval()
 NO_SUBJECT = Subject()
 REST = "everyone else"  # the other side of a subgroup
+NOT_NOW = "not_now"  # the reason of a monitored gap that the latest periods do not show within
 EXCLUDED = "excluded"  # the reason of a group that is under `min_share`
 
 
 class Side(NamedTuple):
-    """A group and its metric. `rows` are those of the denominator, and `hits` those that count."""
+    """A group and its metric.
+
+    Attributes
+    ----------
+    rows, hits
+        Those of the denominator, and those that count.
+    is_small
+        Whether it has too few rows to be judged, unless a gap to it is shown.
+    relative
+        What the ratio is of, if not of the value: for a calibration bias, observed ÷ expected.
+    """
 
     name: str
     value: float = NAN
     rows: int | None = None
     hits: int | None = None
-
-
-class Limits(NamedTuple):
-    """What a contrast is held to.
-
-    Attributes
-    ----------
-    tolerance
-        The largest acceptable gap, in the metric's units.
-    deviations
-        The same in standard deviations, if it was set so. Their error then counts too.
-    ratio
-        In place of those: the least and the greatest acceptable ratio.
-    """
-
-    tolerance: float = NAN
-    deviations: float | None = None
-    ratio: tuple[float, float] | None = None
+    is_small: bool = False
+    relative: float = NAN
 
 
 class Against(StrEnum):
@@ -54,16 +56,17 @@ class Against(StrEnum):
     SUREST = "surest"  # the better-off group that this one most surely trails
     HIGHEST = "highest"
     LOWEST = "lowest"
-    EXTREME = "extreme"  # the highest, against the lowest, on either side of the reference
+    EXTREME = "extreme"  # of the groups besides the reference, two that lie far apart
     EACH_OTHER = "each other"  # every pair at once: the interval is that of the widest gap
     REST = "rest"
 
 
 class Family(NamedTuple):
-    """The contrasts whose intervals hold together."""
+    """The contrasts whose intervals hold together: so many `sets`, each of this `size`."""
 
     against: Against
     size: int = 1
+    sets: int = 1
 
 
 class Reason(NamedTuple):
@@ -93,16 +96,17 @@ class Contrast:
     ----------
     metric
         Its name. A spread may have a criterion's.
-    difference, ratio, standardized
-        Group − other, group ÷ other, and the first in standard deviations.
-    limits
-        None if there are none, and so no verdict.
+    difference, ratio, complement, standardized
+        As in `Gaps`.
     favorable
-        Whether a positive decision, or a higher value, is good to get; None if that was not said.
+        Whether a positive decision, or a higher value, is good to get. None if that was not said,
+        or makes no harm of this metric.
+    is_judged
+        Whether the findings and a gate look at its metric.
     decisions
         For a ratio of selection rates: the kind of decision that its sides count.
-    rival
-        Against the highest or the lowest, which may be tiny: the group that the verdict hangs on.
+    rival, to_rival
+        Against the highest or the lowest: the group that the verdict hangs on, and the ratio to it.
     shortfall
         How many more of the group would have got the favorable decision at the other's rate.
     split
@@ -116,14 +120,17 @@ class Contrast:
     family: Family
     group: Side
     other: Side
-    limits: Limits | None
+    limits: Limits
     favorable: bool | None
     difference: Interval = NO_INTERVAL
     ratio: Interval = NO_INTERVAL
+    complement: Interval = NO_INTERVAL
     standardized: Interval = NO_INTERVAL
     declined: Reason | None = None
+    is_judged: bool = False
     decisions: Literal["favorable", "adverse"] | None = None
     rival: Side | None = None
+    to_rival: Interval = NO_INTERVAL
     p_value: float = NAN
     shortfall: float = NAN
     detectable_gap: float = NAN
@@ -142,12 +149,23 @@ class Contrast:
 
     @property
     def tolerance(self) -> float:
-        return self.limits.tolerance if self.limits else NAN
+        return NAN if self.limits.tolerance is None else self.limits.tolerance
 
     @property
-    def band(self) -> tuple[float, float] | None:
-        """The acceptable ratios, if it is held to those."""
-        return self.limits.ratio if self.limits else None
+    def gaps(self) -> Gaps:
+        return Gaps(self.difference, self.ratio, self.complement, self.standardized)
+
+    def with_gaps(self, gaps: Gaps) -> "Contrast":
+        return replace(self, **gaps._asdict())
+
+    @property
+    def is_ratio_alone(self) -> bool:
+        return self.limits.tolerance is None
+
+    @property
+    def _has_rung(self) -> bool:
+        scope = self.scope
+        return isinstance(scope, Alarm) or (isinstance(scope, Period) and scope.since is not None)
 
     @cached_property
     def verdict(self) -> str:
@@ -156,37 +174,56 @@ class Contrast:
             return self.exact.verdict
         if self.reason == WITHHELD:
             return WITHHELD
-        if isinstance(self.scope, Alarm):
-            return EXCEEDS
-        if self.limits is None:
-            return UNDEFINED
-        judged = self.difference
-        band = -self.limits.tolerance, self.limits.tolerance
-        if self.limits.ratio:
-            judged = self.ratio
-            band = self.limits.ratio
-        elif self.limits.deviations is not None:
-            judged = self.standardized._replace(estimate=self.difference.estimate)
-            band = -self.limits.deviations, self.limits.deviations
-        placed = verdict(judged.low, judged.high, *band)
-        if not self.declined:
-            return placed
-        if math.isnan(judged.estimate):
-            return UNDEFINED
-        return EXCEEDS if placed == EXCEEDS else INCONCLUSIVE
+        gaps = self.gaps
+        first = gaps.ratio if self.is_ratio_alone else gaps.difference
+        return verdict(
+            self._has_rung or self.limits.any_broken(gaps),
+            self.limits.all_held(gaps) and not self.declined,
+            bool(self.limits.bands)
+            and not math.isnan(first.estimate if self.declined else first.low),
+        )
+
+    @cached_property
+    def deciding(self) -> list[str]:
+        """The scales whose limits are broken or, if it is inconclusive, are not shown to hold."""
+        if self.exact:
+            return self.exact.deciding
+        gaps = self.gaps
+        if self.verdict == INCONCLUSIVE:
+            return [scale for scale, is_held in self.limits.held(gaps).items() if not is_held]
+        if self.verdict != EXCEEDS:
+            return []
+        if isinstance(self.scope, Alarm | Period) and self.scope.broken:
+            return [self.scope.broken]
+        return [scale for scale, is_broken in self.limits.broken(gaps).items() if is_broken]
 
     @property
     def real(self) -> bool:
         """Whether equality is ruled out."""
-        return isinstance(self.scope, Alarm) or (self.exact or self).difference.excludes_zero
+        if isinstance(self.scope, Alarm):
+            return True
+        exact = self.exact or self
+        if self.is_ratio_alone:
+            return bool(exact.ratio.low > 1 or exact.ratio.high < 1)
+        return exact.difference.excludes_zero or bool(exact.limits.any_broken(exact.gaps))
+
+    @property
+    def is_above(self) -> bool:
+        """Whether its group's value is the higher. A higher bias is a lower observed ÷ expected."""
+        exact = self.exact or self
+        if exact.is_ratio_alone:
+            return exact.group.value > exact.other.value
+        if not math.isnan(exact.group.relative) and exact.deciding == ["ratio"]:
+            return exact.group.relative < exact.other.relative
+        return bool(exact.difference.estimate > 0)
 
     @property
     def higher(self) -> Side:
-        return self.group if (self.exact or self).difference.estimate > 0 else self.other
+        return self.group if self.is_above else self.other
 
     @property
     def lower(self) -> Side:
-        return self.other if (self.exact or self).difference.estimate > 0 else self.group
+        return self.other if self.is_above else self.group
 
     @property
     def harmed(self) -> str | None:

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fairboot.core.records import NAN, Record
 
 
@@ -17,13 +19,18 @@ class Interval(NamedTuple):
 
     def item(self, index: Any = ()) -> "Interval":
         """One of the arrays' intervals, as plain numbers."""
-        return Interval(*(float(part[index]) for part in self))
+        return Interval(*(float(np.asarray(part)[index]) for part in self))
 
     def complement(self) -> "Interval":
         return Interval(1 - self.estimate, 1 - self.high, 1 - self.low)
 
     def negated(self) -> "Interval":
         return Interval(-self.estimate, -self.high, -self.low)
+
+    def inverted(self) -> "Interval":
+        """Of a ratio, which may be 0 or infinite."""
+        with np.errstate(divide="ignore"):
+            return Interval(*(np.divide(1, end) for end in (self.estimate, self.high, self.low)))
 
     @property
     def excludes_zero(self) -> bool:

@@ -46,7 +46,8 @@ class Share:
 class Rate:
     """A group's metric: the mean of shares with disjoint denominators, through a rising function.
 
-    `higher` says what a higher value means for a group, which decides who is harmed.
+    `higher` says what a higher value means for a group, which decides who is harmed. A gap that
+    `can_mislead` often comes from base rates alone, and falls on the better-treated group.
     """
 
     name: str
@@ -55,6 +56,7 @@ class Rate:
     higher: Literal["more positives", "fewer positives", "better"]
     transform: Callable[[np.ndarray], np.ndarray] = lambda share: share
     needs_label: bool = True
+    can_mislead: bool = False
 
     def __call__(self, counts: np.ndarray) -> np.ndarray:
         summed = reduce(np.add, (share(counts) for share in self.shares))
@@ -69,7 +71,7 @@ class Rate:
 
     def harmed(self, higher: str, lower: str, favorable: bool | None) -> str | None:
         """Which of two groups a gap harms; None if that hangs on something that was not said."""
-        if favorable is None and self.higher != "better":
+        if self.can_mislead or (favorable is None and self.higher != "better"):
             return None
         return higher if self.higher_harms(bool(favorable)) else lower
 
@@ -111,12 +113,14 @@ RATES: dict[str, Rate] = {
             "precision",
             (Share((TP,), (FP, TP), "positive_decisions"),),
             "fewer positives",
+            can_mislead=True,
         ),
         Rate(
             "negative_predictive_value",
             "negative predictive value",
             (Share((TN,), (TN, FN), "negative_decisions"),),
             "more positives",
+            can_mislead=True,
         ),
         # F1 is a rising function of the Jaccard index, which is a true proportion.
         Rate(
@@ -125,13 +129,18 @@ RATES: dict[str, Rate] = {
             (Share((TP,), (FP, FN, TP), "positives"),),
             "better",
             transform=lambda jaccard: 2 * jaccard / (1 + jaccard),
+            can_mislead=True,
         ),
     )
 }
 # The confusion cells of each kind of row that a rate can be taken among.
 DENOMINATORS = {share.of: share.among for rate in RATES.values() for share in rate.shares}
 SELECTION = RATES["selection_rate"]
-COMPLEMENTS = ("false_negative_rate", "true_negative_rate")  # each is 1 less another rate
+# Each is 1 less the rate that it maps to, and so shows nothing new.
+COMPLEMENTS = {
+    "false_negative_rate": "true_positive_rate",
+    "true_negative_rate": "false_positive_rate",
+}
 NON_SELECTION = Rate(
     "non_selection_rate",
     "rate of negative decisions",
@@ -214,6 +223,18 @@ CRITERIA: dict[str, Criterion] = NAMED_CRITERIA | {
 }
 
 IMPACT = "disparate_impact"
+
+
+def usual_rates(assistive: bool) -> list[str]:
+    """Those that are followed by stratum, cut-off, subgroup or period, unless others are named."""
+    if assistive:
+        return ["true_positive_rate"]
+    return [SELECTION.name, "true_positive_rate", "false_positive_rate"]
+
+
+def plain_form(name: str) -> str:
+    """One name for a rate and its complement. Impact ratios are of the selection rate."""
+    return SELECTION.name if name == IMPACT else COMPLEMENTS.get(name, name)
 
 
 def metrics_behind(name: str) -> tuple[str, ...]:

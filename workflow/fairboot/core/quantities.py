@@ -22,6 +22,8 @@ class Quantity:
         monitored.
     is_usual
         Whether it is worked out without being named.
+    has_ratio
+        Whether the ratio of two groups means something, if their values are positive.
     """
 
     name: str
@@ -30,15 +32,20 @@ class Quantity:
     needs: frozenset[str] = frozenset()
     is_mean: bool = True
     is_usual: bool = True
+    has_ratio: bool = True
+
+    def higher_harms(self, favorable: bool) -> bool:
+        """Whether, of two groups, the one with the higher value is the one that is harmed."""
+        return not favorable if self.higher == "more" else self.higher == "worse"
 
     def harmed(self, higher: str, lower: str, favorable: bool | None) -> str | None:
         """Which of two groups a gap harms; None if that hangs on something that was not said."""
         if self.higher is None or (self.higher == "more" and favorable is None):
             return None
-        is_good = favorable if self.higher == "more" else self.higher == "better"
-        return lower if is_good else higher
+        return higher if self.higher_harms(bool(favorable)) else lower
 
 
+CALIBRATION = "calibration_bias"  # whose ratio is that of observed ÷ expected
 _VALUE = frozenset({"value"})
 _ERRORS = frozenset({"value", "label"})
 _RANKING = frozenset({"score", "label"})
@@ -47,12 +54,11 @@ _RISKS = _RANKING | {"probability"}
 QUANTITIES = {
     quantity.name: quantity
     for quantity in (
-        Quantity("roc_auc", "ROC AUC", "better", _RANKING, is_mean=False),
+        Quantity("roc_auc", "ROC AUC", "better", _RANKING, is_mean=False, has_ratio=False),
         Quantity("brier_score", "Brier score", "worse", _RISKS),
-        # Too high a risk wrongs a defendant, and too low a risk a patient.
-        Quantity("calibration_bias", "calibration bias", None, _RISKS),
+        Quantity(CALIBRATION, "calibration bias", "more", _RISKS),
         Quantity("mean", "mean", "more", _VALUE),
-        Quantity("mean_error", "mean error", "more", _ERRORS),
+        Quantity("mean_error", "mean error", "more", _ERRORS, has_ratio=False),
         Quantity("mean_absolute_error", "mean absolute error", "worse", _ERRORS),
         Quantity(
             "root_mean_squared_error",
@@ -72,7 +78,7 @@ WATCHABLE = [*RATES, *MEANS]  # by a scan or a monitor
 
 def quantity(name: str) -> Quantity:
     if is_own(name):
-        return Quantity(name, name.rpartition(".")[2], None, is_mean=False)
+        return Quantity(name, name.rpartition(".")[2], None, is_mean=False, has_ratio=False)
     return QUANTITIES[name]
 
 

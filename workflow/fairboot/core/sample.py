@@ -113,6 +113,10 @@ class Outputs:
         error = self.known(self.value) - self.known(self.target)
         return error if name == "mean_error" else np.abs(error)
 
+    def by(self, attribute: Attribute) -> "Outputs":
+        """As another key divides the same rows."""
+        return replace(self, outcomes=replace(self.outcomes, attribute=attribute))
+
     @cached_property
     def sample(self) -> Sample:
         rows = self.outcomes

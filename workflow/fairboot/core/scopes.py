@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from fairboot.core.interval import Interval
 from fairboot.core.records import NAN
+from fairboot.core.verdicts import NO_INTERVAL
 
 
 @dataclass(frozen=True)
@@ -53,14 +54,6 @@ class Stratum:
 
 
 @dataclass(frozen=True)
-class CutOff:
-    """As if the scores at or above `threshold` were positive decisions."""
-
-    threshold: float
-    is_round: bool
-
-
-@dataclass(frozen=True)
 class Subgroup:
     """Found by a scan. `within` is a wider finding, which it is worse off than."""
 
@@ -69,7 +62,7 @@ class Subgroup:
 
 @dataclass(frozen=True)
 class Search:
-    """All of a scan's subgroups, of which some are not shown to be within the tolerance."""
+    """All of a scan's subgroups, of which some are not shown to be within the limits."""
 
     searched: int
     unsettled: int
@@ -83,24 +76,37 @@ class Period:
     ----------
     gap, level, other_level
         In this period alone.
-    since, since_gap
-        While the alarm rings: the likeliest period at which the breach began, and the gap since.
+    recent
+        How many of the latest periods stand for the present.
+    since, since_gap, broken
+        While the alarm rings: the likeliest period at which the breach began, the gap since, and
+        the scale of the limit that it breaks.
     """
 
     name: str
-    gap: Interval
-    level: Interval
-    other_level: Interval
+    gap: Interval = NO_INTERVAL
+    level: Interval = NO_INTERVAL
+    other_level: Interval = NO_INTERVAL
+    recent: int = 1
     since: str | None = None
     since_gap: float = NAN
+    broken: str | None = None
+
+
+@dataclass(frozen=True)
+class Recent:
+    """So many of a monitor's latest periods, for the groups besides the reference."""
+
+    periods: int
 
 
 @dataclass(frozen=True)
 class Alarm:
-    """The periods in which a monitor's own test has shown a gap to be beyond the tolerance."""
+    """The periods in which a monitor's own test has shown a gap to be beyond a limit."""
 
     since: str
     is_from_the_start: bool
+    broken: str | None
 
 
-Scope = Raw | Adjusted | Stratum | CutOff | Subgroup | Search | Period | Alarm
+Scope = Raw | Adjusted | Stratum | Subgroup | Search | Period | Recent | Alarm

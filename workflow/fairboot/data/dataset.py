@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 BY_ROW = ("label", "weight", "cluster", "target", "test", "file", "row")
 UNSAID_FAVORABLE = (
     "Who is harmed depends on whether a positive decision is good to get: "
-    "set `favorable` (--favorable or --adverse)."
+    "set `favorable` (--favorable or --adverse), or `assistive` (--assistive) if it brings help"
+    " to those in need."
 )
 
 

@@ -334,7 +334,7 @@ def sifted(
         target=None if target is None else sieve.sift(target),
         stratum=strata(table, spec, sieve.kept, sources) if spec.control else None,
         conditions=conditions(table, spec.scan, sieve.kept, _judged_by(spec)) if spec.scan else [],
-        period=period and kept_periods(table, period, sieve.kept, spec.cluster),
+        period=period and kept_periods(table, period, sieve.kept),
         sources=sources,
         test=sieve.sift(np.all(list(sides.values()), axis=0)) if sides else None,
         rows_read=rows_read,

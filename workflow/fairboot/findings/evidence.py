@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from fairboot.core.contrast import Contrast
-from fairboot.core.metrics import CRITERIA, IMPACT
-from fairboot.core.records import GIVEN, Record, Tables, grouped, model_key
+from fairboot.core.contrast import Against, Contrast, against
+from fairboot.core.metrics import CRITERIA
+from fairboot.core.records import GIVEN, Record, Subject, Tables, grouped, model_key
 from fairboot.core.scopes import Adjusted
-from fairboot.findings.focus import Focus
+from fairboot.findings.focus import judged_metrics, rates_among, with_studied
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,6 @@ class Evidence:
     ----------
     tables
         Those that are no projections of the contrasts.
-    rates
-        Those that lead in an audit.
     unknown
         By attribute, the share of the rows that have no value for it.
     """
@@ -30,7 +28,6 @@ class Evidence:
     contrasts: list[Contrast]
     tables: Tables
     config: dict[str, Any]
-    rates: list[str] = field(default_factory=list)
     unknown: dict[str, float] = field(default_factory=dict)
 
     @cached_property
@@ -42,27 +39,32 @@ class Evidence:
         }
 
     @cached_property
-    def lead_rates(self) -> dict[str, list[str]]:
-        """By dataset, the rates that are shown in full."""
-        lead = defaultdict[str, list[str]](lambda: self.rates)
+    def studied_rates(self) -> dict[str, list[str]]:
+        """By dataset, those behind a study's fairness metrics."""
+        studied = defaultdict[str, list[str]](list)
         for (dataset,), rows in grouped(self.tables["direction"], "dataset").items():
             rates = (rate for row in rows for rate in CRITERIA[row["metric"]].rates)
-            lead[dataset] = list(dict.fromkeys(rates))
-        return lead
+            studied[dataset] = list(dict.fromkeys(rates))
+        return studied
 
     @property
     def chosen(self) -> list[str]:
-        """The metrics that an audit was asked for."""
-        return self.config.get("metric") or []
+        """The metrics that were asked for."""
+        return self.config.get("metric") or self.config.get("gate_metrics") or []
+
+    def lead(self, dataset: str) -> list[str]:
+        """The metrics that are judged, in their order."""
+        preset = self.spec(dataset).get("preset")
+        judged = judged_metrics(self.chosen, *self.direction(dataset), preset)
+        return judged if self.chosen else with_studied(judged, self.measures.get(dataset, []))
+
+    def lead_rates(self, dataset: str) -> list[str]:
+        return rates_among(self.lead(dataset))
 
     @cached_property
     def under_law(self) -> set[str]:
         """The datasets that have the preset of a bias audit."""
         return {name for name in self.datasets if self.spec(name).get("preset")}
-
-    def focus(self, dataset: str) -> Focus:
-        """A bias audit's preset stands for its impact ratios."""
-        return Focus(self.chosen or ([IMPACT] if dataset in self.under_law else []))
 
     @property
     def alpha(self) -> float:
@@ -83,7 +85,21 @@ class Evidence:
     def favorable(self, dataset: str) -> bool | None:
         spec = self.spec(dataset)
         said = (spec.get("label") or {}).get("favorable")
-        return spec.get("favorable") if said is None else said
+        said = spec.get("favorable") if said is None else said
+        return True if said is None and spec.get("assistive") else said
+
+    def direction(self, dataset: str) -> tuple[bool | None, bool]:
+        """Whether a positive decision is favorable, and whether it is assistive."""
+        return self.favorable(dataset), bool(self.spec(dataset).get("assistive"))
+
+    @cached_property
+    def _references(self) -> dict[Subject, str]:
+        return {x.subject: x.other.name for x in against(self.contrasts, Against.REFERENCE)}
+
+    def named_reference(self, subject: Subject) -> str | None:
+        """The reference, if the user named one."""
+        attribute = self.spec(subject.dataset).get("sensitive", {}).get(subject.attribute, {})
+        return None if attribute.get("reference") is None else self._references.get(subject)
 
     @cached_property
     def controlled(self) -> set[str]:

@@ -1,45 +1,53 @@
-"""What the metrics that were asked for put under judgement, at a gate and in the findings alike."""
+"""Which metrics are judged, by the findings and by a gate alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
-from fairboot.core.metrics import CRITERIA, IMPACT, SELECTION, metrics_behind
+from fairboot.core.measures import is_own
+from fairboot.core.metrics import CRITERIA, IMPACT, RATES, SELECTION, metrics_behind, plain_form
+
+MISSED = "false_negative_rate"
+FLAGGED = "false_positive_rate"
+# By whether a positive decision is favorable, and led by the error that hurts.
+_HARMS = {
+    True: [MISSED, SELECTION.name, FLAGGED],
+    False: [FLAGGED, SELECTION.name, MISSED],
+    None: [SELECTION.name, FLAGGED, MISSED],
+}
+# Precision, accuracy and the Brier score are absent, since they move with a group's base rate.
+_OF_NUMBERS = ["calibration_bias", "roc_auc", "mean_absolute_error", "mean_error", "mean"]
 
 
-@dataclass(frozen=True)
-class Focus:
-    """If nothing is `chosen`, everything is judged."""
+def harms(favorable: bool | None, assistive: bool) -> list[str]:
+    """Where the direction makes a gap a harm. A sicker group should get more care."""
+    return ([MISSED] if assistive else _HARMS[favorable]) + _OF_NUMBERS
 
-    chosen: Sequence[str]
 
-    @cached_property
-    def metrics(self) -> list[str]:
-        """Those of single groups that are chosen, by name or through a criterion."""
-        return list(dict.fromkeys(own for name in self.chosen for own in metrics_behind(name)))
+def behind(chosen: Sequence[str]) -> list[str]:
+    """A criterion stands for its rates, and one that is a ratio holds them to the ratio's limit."""
+    metrics: list[str] = []
+    for name in chosen:
+        metrics += [name] if name == IMPACT else metrics_behind(name)
+        if name != IMPACT and name in CRITERIA and CRITERIA[name].form == "ratio":
+            metrics.append(name)
+    return list(dict.fromkeys(metrics))
 
-    @property
-    def criteria(self) -> list[str]:
-        """Those that are judged across all groups. Impact ratios are judged group by group."""
-        return [name for name in self.chosen if name in CRITERIA and name != IMPACT]
 
-    @property
-    def has_impact(self) -> bool:
-        return self.names(SELECTION.name) or IMPACT in self.chosen
+def rates_among(judged: Sequence[str]) -> list[str]:
+    metrics = (SELECTION.name if name == IMPACT else name for name in judged)
+    return list(dict.fromkeys(name for name in metrics if name in RATES))
 
-    @property
-    def is_impact_alone(self) -> bool:
-        """As a bias audit's is."""
-        return set(self.chosen) == {IMPACT}
 
-    def names(self, metric: str) -> bool:
-        return not self.chosen or metric in self.chosen
+def with_studied(judged: list[str], measures: Sequence[str]) -> list[str]:
+    """A study's fairness metrics are judged too, since it was run for them."""
+    studied = behind([name for name in measures if name in CRITERIA or is_own(name)])
+    there = set(map(plain_form, judged))
+    return judged + [name for name in studied if plain_form(name) not in there]
 
-    def covers(self, metric: str) -> bool:
-        """By name, or through any criterion."""
-        return not self.chosen or metric in self.metrics
 
-    def covers_gaps(self, metric: str) -> bool:
-        """By name, or through a criterion that is a difference."""
-        differences = (CRITERIA[name] for name in self.criteria if CRITERIA[name].form != "ratio")
-        return self.names(metric) or any(metric in own.rates for own in differences)
+def judged_metrics(
+    chosen: Sequence[str] | None, favorable: bool | None, assistive: bool, preset: str | None = None
+) -> list[str]:
+    """In the order in which they lead. A model is judged on those of them that it has."""
+    if chosen:
+        return behind(chosen)
+    return [IMPACT] if preset else harms(favorable, assistive)

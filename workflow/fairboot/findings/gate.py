@@ -1,13 +1,10 @@
-"""The contrasts that a gate looks at, and those that fail it."""
+"""The contrasts that are judged, and those of them that fail a gate."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from fairboot.core.contrast import EXCLUDED, Against, Contrast, against, by, within
-from fairboot.core.metrics import CRITERIA, RATES, metrics_behind
-from fairboot.core.scopes import Adjusted, Raw, Search, Subgroup
+from fairboot.core.contrast import EXCLUDED, Against, Contrast, Reason, against, by, within
+from fairboot.core.scopes import Adjusted, Raw, Recent, Search, Subgroup
 from fairboot.core.verdicts import EXCEEDS, WITHIN, WORST_FIRST
-from fairboot.findings.focus import Focus
 from fairboot.findings.series import BLIND, beyond_single_gaps, every_series
 
 FOUR_FIFTHS = 0.8
@@ -23,95 +20,75 @@ def worst_first(contrasts: Iterable[Contrast]) -> list[Contrast]:
     return sorted(contrasts, key=lambda contrast: WORST_FIRST.index(contrast.verdict))
 
 
-def _adjusted(adjusted: list[Contrast], focus: Focus) -> list[Contrast]:
-    """Where impact ratios alone count, a ratio stands for its gap."""
-    ratios = {(x.metric, x.against, x.group.name) for x in adjusted if x.decisions}
-    return [
-        contrast
-        for contrast in against(adjusted, Against.REFERENCE, Against.EXTREME)
-        if focus.covers(contrast.metric)
-        and (
-            contrast.decisions
-            or not focus.is_impact_alone
-            or (contrast.metric, contrast.against, contrast.group.name) not in ratios
-        )
-    ]
-
-
-def _raw(raw: list[Contrast], focus: Focus) -> list[Contrast]:
-    """Ratios, then gaps, then spreads; and within each metric, the worst-off group first."""
-    harms = against(raw, Against.SUREST)
-    places = {(harm.metric, harm.group.name): at for at, harm in enumerate(harms)}
-
-    def place(contrast: Contrast) -> int:
-        return places.get((contrast.metric, contrast.group.name), len(places))
-
-    ratios = against(raw, Against.HIGHEST) if focus.has_impact else []
-    ratios += [ratio for ratio in against(raw, Against.LOWEST) if ratio.limits]
-    ratios = [ratio for ratio in ratios if ratio.reason != EXCLUDED]
-    gaps = [gap for gap in against(raw, Against.REFERENCE) if focus.names(gap.metric)]
-    gaps_by_metric = Counter(gap.metric for gap in gaps)
-    # Such a gap breaks its criterion, though the wider limits of all pairs may not show that.
-    broken = {x.metric for x in against(raw, Against.EACH_OTHER) if x.verdict == EXCEEDS}
-    gaps += [
-        gap
-        for gap in against(raw, Against.REFERENCE)
-        if gap.verdict == EXCEEDS
-        and focus.covers_gaps(gap.metric)
-        and not focus.names(gap.metric)
-        and broken.isdisjoint(focus.criteria)
-    ]
+def _of_metric(raw: list[Contrast]) -> list[Contrast]:
+    """The gaps to the reference, and whatever the other pairs add to them."""
+    gaps = against(raw, Against.REFERENCE)
+    reference = {gap.other.name for gap in gaps}
     # Two groups on either side of the reference can be far apart, though neither is far from it.
-    others = [
+    gaps += [
         harm
-        for harm in harms
-        if harm.verdict == EXCEEDS
-        and harm.metric in gaps_by_metric
-        and gaps[0].other.name not in (harm.group.name, harm.other.name)
+        for harm in against(raw, Against.SUREST)
+        if harm.verdict == EXCEEDS and reference.isdisjoint((harm.group.name, harm.other.name))
     ]
-    spreads = [
+    if all(gap.verdict == WITHIN or gap.group.is_small for gap in gaps):
+        gaps += against(raw, Against.EXTREME)
+    verdicts = {gap.verdict for gap in gaps}
+    return gaps + [
         spread
         for spread in against(raw, Against.EACH_OTHER)
-        # The spread of two groups is their gap again, and impact ratios count group by group.
-        if (gaps_by_metric[spread.metric] > 1 and not spread.decisions)
-        or spread.metric in focus.criteria
+        if spread.family.size > 1 and verdicts == {WITHIN}
     ]
-    judged = sorted(ratios, key=place) + sorted(gaps + others, key=place) + spreads
-    return sorted(judged, key=lambda x: x.metric not in RATES and x.metric not in CRITERIA)
 
 
-def _is_replaced(raw: Contrast, adjusted: list[Contrast], focus: Focus) -> bool:
-    """What was asked for and cannot be adjusted counts as it is, as does a group with no match."""
-    alike = [gap for gap in adjusted if gap.metric in metrics_behind(raw.metric)]
-    if raw.decisions == "adverse" or (focus.chosen and not alike):
-        return False
-    unmatched = {gap.group.name for gap in alike if gap.reason == "no_match"}
-    return raw.against == Against.EACH_OTHER or raw.group.name not in unmatched
+def _raw(raw: list[Contrast]) -> list[Contrast]:
+    ratios = [x for x in against(raw, Against.HIGHEST, Against.LOWEST) if x.reason != EXCLUDED]
+    by_metric = by(raw, lambda contrast: contrast.metric).values()
+    return ratios + [contrast for of_metric in by_metric for contrast in _of_metric(of_metric)]
 
 
-def _of_subject(contrasts: list[Contrast], focus: Focus, gate_on: str) -> list[Contrast]:
-    adjusted = within(contrasts, Adjusted)
-    raw = _raw(within(contrasts, Raw), focus)
-    if gate_on == "adjusted" and adjusted:
-        raw = [contrast for contrast in raw if not _is_replaced(contrast, adjusted, focus)]
-    series = every_series(contrasts)
-    watched = within(contrasts, Subgroup) + within(contrasts, Search)
-    watched += beyond_single_gaps(series) + [gap.standing for gap in series]
-    watched = [x for x in watched if focus.covers(x.metric) or x.reason in BLIND]
-    return ([] if gate_on == "raw" else _adjusted(adjusted, focus)) + raw + watched
+def why_unadjusted(raw: Contrast, adjusted: list[Contrast]) -> Reason | None:
+    """Why it counts as it is, where the adjusted gaps of its model are asked for."""
+    alike = [gap for gap in adjusted if gap.metric == raw.metric]
+    if raw.decisions == "adverse" or not alike:
+        return Reason("not_adjustable")
+    for gap in alike:
+        if gap.reason == "no_match" and gap.group.name in (raw.group.name, raw.other.name):
+            return gap.declined
+    return None
 
 
-def judged(
-    contrasts: list[Contrast], chosen: Sequence[str] | None, gate_on: str = "both"
-) -> list[Contrast]:
-    """On the chosen metrics or on all, in the first split: the worst verdicts and groups first."""
-    focus = Focus(chosen or ())
-    first_split = (contrast for contrast in contrasts if contrast.split == 0)
-    return worst_first(
+def _standing(contrasts: list[Contrast]) -> list[Contrast]:
+    """Those over all of a study's splits take the place of the first split's."""
+    pooled = {(type(x.scope), x.metric) for x in contrasts if x.split is None}
+    return [
         contrast
-        for of_subject in by(first_split, lambda x: x.subject).values()
-        for contrast in _of_subject(of_subject, focus, gate_on)
-    )
+        for contrast in contrasts
+        if contrast.split == (None if (type(contrast.scope), contrast.metric) in pooled else 0)
+    ]
+
+
+def standing(contrasts: list[Contrast]) -> list[Contrast]:
+    """What is known of each model at last."""
+    by_subject = by(contrasts, lambda contrast: contrast.subject).values()
+    return [contrast for of_subject in by_subject for contrast in _standing(of_subject)]
+
+
+def _of_subject(contrasts: list[Contrast], gate_on: str) -> list[Contrast]:
+    every_adjusted = within(contrasts, Adjusted)
+    contrasts = [contrast for contrast in contrasts if contrast.is_judged]
+    raw = _raw(within(contrasts, Raw))
+    if gate_on == "adjusted" and every_adjusted:
+        raw = [contrast for contrast in raw if why_unadjusted(contrast, every_adjusted)]
+    adjusted = [] if gate_on == "raw" else within(contrasts, Adjusted)
+    series = every_series(contrasts)
+    watched = [x for x in contrasts if isinstance(x.scope, Subgroup | Search | Recent)]
+    return adjusted + raw + beyond_single_gaps(series) + [gap.standing for gap in series] + watched
+
+
+def judged(contrasts: list[Contrast], gate_on: str = "both") -> list[Contrast]:
+    """The findings are chosen from these, and a gate looks at them all."""
+    by_subject = by(standing(contrasts), lambda contrast: contrast.subject).values()
+    return [contrast for of_subject in by_subject for contrast in _of_subject(of_subject, gate_on)]
 
 
 def failures(contrasts: list[Contrast], fail_on: str) -> list[Contrast]:

@@ -22,7 +22,8 @@ def trials(evidence: Evidence) -> list[Record]:
     """Each mitigated model against a model with none, in its dataset's first fairness metric.
 
     `accuracy` is that comparison in accuracy, `degenerate` marks one decision for nearly all, and
-    `better_in` are all the criteria in which it is shown to be fairer.
+    `better_in` are all the criteria in which it is shown to be fairer. `worse_in` are the
+    comparisons in which it is shown to be less so.
     """
     degenerate = set(map(subject, where(evidence.tables["fairness"], degenerate=True)))
     compared = where(evidence.tables["across_comparisons"], baseline_mitigation="none")
@@ -36,6 +37,7 @@ def trials(evidence: Evidence) -> list[Record]:
             | {"accuracy": where(rows, metric="accuracy")[0]}
             | {"degenerate": subject(rows[0]) in degenerate}
             | {"better_in": [row["metric"] for row in where(criteria, verdict="better")]}
+            | {"worse_in": where(criteria, verdict="worse")}
         )
     return records
 
@@ -57,6 +59,12 @@ class Effect:
     @property
     def hurt(self) -> int:
         return len(where(self.trials, verdict="worse"))
+
+    @property
+    def side_effects(self) -> list[Record]:
+        """The comparisons in further criteria that show it to do harm."""
+        harms = (harm for row in self.trials for harm in row["worse_in"])
+        return [harm for harm in harms if harm["metric"] != self.metric]
 
     @property
     def cost(self) -> float:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import permutations
+from math import inf
+
+import numpy as np
 
 from fairboot.core.contrast import Against, Contrast, Family, Reason, by, within
 from fairboot.core.interval import Interval
 from fairboot.core.records import is_missing
 from fairboot.core.scopes import Alarm, Period
-from fairboot.core.verdicts import EXCEEDS, INCONCLUSIVE, WITHHELD, WITHIN, WORST_FIRST
+from fairboot.core.verdicts import EXCEEDS, WITHHELD, WITHIN, WORST_FIRST, Gaps
+from fairboot.stats.estimators.intervals import difference
 
 FEWEST_UNCOMPARED = 30  # rows of a group, beside which the reference would not be absent by chance
 BLIND = ("no_usable_rows", "no_reference_rows")  # the reasons of a period that shows nothing
@@ -22,10 +25,15 @@ def period_of(contrast: Contrast) -> Period:
 def _since_alarm(contrast: Contrast, first: str) -> Contrast:
     period = period_of(contrast)
     assert period.since is not None
+    group = contrast.group
+    other = contrast.other
+    ratios = [(group.value, other.value), (1 - group.value, 1 - other.value)]
+    if not is_missing(group.relative):
+        ratios[0] = group.relative, other.relative
+    ratio, complement = (Interval(top / bottom if bottom else inf) for top, bottom in ratios)
     return replace(
-        contrast,
-        scope=Alarm(period.since, period.since == first),
-        difference=Interval(period.since_gap),
+        contrast.with_gaps(Gaps(Interval(period.since_gap), ratio, complement)),
+        scope=Alarm(period.since, period.since == first, period.broken),
         declined=None,
         exact=contrast.exact and _since_alarm(contrast.exact, first),
     )
@@ -94,32 +102,43 @@ def _blindness(latest: list[Contrast]) -> Iterator[Contrast]:
     others = max(gap.group.rows or 0 for gap in latest)
     if not any(gap.other.rows for gap in latest) and not 0 < others < FEWEST_UNCOMPARED:
         reason = Reason(BLIND[1] if others else BLIND[0], latest[0].other.name)
-        yield replace(latest[0], difference=Interval(), declined=reason, exact=None)
+        scope = Period(period_of(latest[0]).name)
+        yield replace(latest[0].with_gaps(Gaps()), scope=scope, declined=reason, exact=None)
 
 
-def _spread(latest: list[Contrast]) -> Iterator[Contrast]:
-    """For one metric: two groups on either side of the reference, if their gaps hide that."""
-    known = [gap for gap in latest if not is_missing(gap.difference.low)]
-    if len(known) < 2:
-        return
-    lowest = min(known, key=lambda gap: gap.difference.high)
-    highest = max(known, key=lambda gap: gap.difference.low)
-    difference = Interval(
-        highest.difference.estimate - lowest.difference.estimate,
-        highest.difference.low - lowest.difference.high,
-        max(one.difference.high - other.difference.low for one, other in permutations(known, 2)),
-    )
-    spread = replace(
-        highest,
-        family=Family(Against.EACH_OTHER),
-        other=lowest.group,
-        difference=difference,
+def _between(one: Contrast, other: Contrast) -> Contrast:
+    """From their gaps to the reference. Its luck is in both, so this errs on the wide side."""
+    with np.errstate(all="ignore"):
+        ratio, complement = (
+            Interval(*np.exp(difference(Interval(*np.log(top)), Interval(*np.log(bottom)))))
+            for top, bottom in ((one.ratio, other.ratio), (one.complement, other.complement))
+        )
+    gaps = Gaps(difference(one.difference, other.difference), ratio, complement).item()
+    return replace(
+        one.with_gaps(gaps),
+        scope=Period(period_of(one).name),
+        family=Family(Against.EXTREME),
+        other=other.group,
+        declined=None,
         exact=None,
     )
-    is_new = spread.verdict == EXCEEDS and EXCEEDS not in (lowest.verdict, highest.verdict)
-    is_open = spread.verdict == INCONCLUSIVE and all(gap.verdict == WITHIN for gap in known)
-    if is_new or is_open:
-        yield spread
+
+
+def _other_pair(latest: list[Contrast]) -> Iterator[Contrast]:
+    """For one metric: two groups on either side of the reference, if their gaps hide that."""
+    known = [x for x in latest if not is_missing(x.difference.low) and x.verdict != EXCEEDS]
+    large = [gap for gap in known if not gap.group.is_small]
+    if len(known) < 2:
+        return
+    highest = max(known, key=lambda gap: gap.difference.low)
+    lowest = min(known, key=lambda gap: gap.difference.high)
+    if (surest := _between(highest, lowest)).verdict == EXCEEDS:
+        yield surest
+    elif len(large) > 1 and all(gap.verdict == WITHIN for gap in large):
+        highest = max(large, key=lambda gap: gap.difference.high)
+        lowest = min((gap for gap in large if gap is not highest), key=lambda x: x.difference.low)
+        if (widest := _between(highest, lowest)).verdict != WITHIN:
+            yield widest
 
 
 def beyond_single_gaps(series: list[Series]) -> list[Contrast]:
@@ -128,5 +147,5 @@ def beyond_single_gaps(series: list[Series]) -> list[Contrast]:
     for gaps in by(latest, lambda gap: gap.subject).values():
         checks += _blindness(gaps)
     for gaps in by(latest, lambda gap: (gap.subject, gap.metric)).values():
-        checks += _spread(gaps)
+        checks += _other_pair(gaps)
     return checks

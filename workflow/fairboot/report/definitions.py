@@ -51,6 +51,18 @@ def _table(
 _GROUP = ("group", str, "The group.")
 _METRIC = ("metric", str, "The metric.")
 _VERDICT = ("verdict", str, "`exceeds`, `within`, `inconclusive` or `undefined`.")
+_DECIDED = (
+    "decided_by",
+    str,
+    "The limit that is broken or, if it is `inconclusive`, not shown to hold: `tolerance`,"
+    " `ratio` or `both`.",
+)
+_JUDGED = ("judged", bool, "Whether the findings and a gate look at its metric.")
+_COMPLEMENT = (
+    "complement_ratio complement_ratio_low complement_ratio_high",
+    float,
+    "The ratio of 1 − each rate, where a limit applies to that too.",
+)
 _SENTENCE = ("sentence", str, "The row in words.")
 _REAL = ("real", bool, "Whether the interval excludes 0.")
 _HARMED = ("harmed", str, "Whom a real gap harms, if that is known.")
@@ -73,7 +85,8 @@ _TOLERANCE = ("tolerance", float, "The one that it is held to, in its own units.
 _STANDARDIZED = (
     "standardized standardized_low standardized_high",
     float,
-    "For a `value`: the gap ÷ the value's standard deviation within the groups.",
+    "For a `value`: the gap ÷ the two groups' standard deviation, of the values or of their"
+    " errors.",
 )
 _COMPARED = (
     _METRIC,
@@ -112,7 +125,11 @@ TABLES: dict[str, TableDefinition] = {
         _REAL,
         _HARMED,
         _SENTENCE,
-        ("ratio ratio_low ratio_high", float, "Group ÷ reference."),
+        (
+            "ratio ratio_low ratio_high",
+            float,
+            "Group ÷ reference. For a calibration bias, of observed ÷ expected.",
+        ),
         ("detectable_gap", float, "The least gap that these rows would probably show to be real."),
         ("more_rows more_reference_rows", float, "What would settle an inconclusive gap."),
         ("rate reference_rate", float, "The two rates."),
@@ -127,6 +144,9 @@ TABLES: dict[str, TableDefinition] = {
         _TOLERANCE,
         _DECLINED,
         _STANDARDIZED,
+        _COMPLEMENT,
+        _DECIDED,
+        _JUDGED,
     ),
     "impact": _table(
         "The four-fifths rule: each group against the one that most often gets the favorable"
@@ -134,7 +154,12 @@ TABLES: dict[str, TableDefinition] = {
         _GROUP,
         ("rows selected", int, "The group's rows, and those that got the favorable decision."),
         ("rate", float, "Their share, by weight if there are weights."),
-        ("highest", str, "The group with the highest rate."),
+        (
+            "highest",
+            str,
+            "The group with the highest rate. Outside the preset `ll144`, a small group must be"
+            " shown to be so.",
+        ),
         ("ratio low high", float, "Rate ÷ the highest, whichever group's truly is."),
         _VERDICT,
         ("below_four_fifths", bool, "Whether the ratio as observed is under 0.8."),
@@ -155,7 +180,7 @@ TABLES: dict[str, TableDefinition] = {
         ("adverse_ratio adverse_low adverse_high", float, "The first ÷ the second."),
         ("adverse_rival", str, "The group that shows a breach of that limit, or else the lowest."),
         ("adverse_rival_rate", float, "Its rate of adverse decisions."),
-        ("adverse_verdict adverse_sentence", str, "Against `max_adverse_ratio`, if it is set."),
+        ("adverse_verdict adverse_sentence", str, "Against the limit on that ratio."),
         ("excluded", bool, "Whether it is under `min_share`, and so has no ratio."),
     ),
     "harms": _table(
@@ -172,6 +197,10 @@ TABLES: dict[str, TableDefinition] = {
         ("ratio ratio_low ratio_high", float, "Group ÷ against."),
         ("rate against_rate", float, "The two rates."),
         _ADJUSTED,
+        _TOLERANCE,
+        _COMPLEMENT,
+        _DECIDED,
+        _JUDGED,
     ),
     "spreads": _table(
         "How far apart the groups lie, for each rate and each named difference.",
@@ -194,9 +223,13 @@ TABLES: dict[str, TableDefinition] = {
         _LACKS,
         _TOLERANCE,
         _DECLINED,
+        _COMPLEMENT,
+        _DECIDED,
+        _JUDGED,
     ),
     "fairness": _table(
-        "Accuracy and each criterion, on its own scale. `disparate_impact` is a ratio of positive"
+        "Accuracy and each criterion, on its own scale and for that model by itself."
+        " `disparate_impact` is a ratio of positive"
         " decisions, as in fairlearn, so it gets no verdict where those are adverse. A study adds"
         " `unbeaten`.",
         _METRIC,
@@ -288,6 +321,9 @@ TABLES: dict[str, TableDefinition] = {
         _TOLERANCE,
         _DECLINED,
         _STANDARDIZED,
+        _COMPLEMENT,
+        _DECIDED,
+        _JUDGED,
     ),
     "thresholds": _table(
         "With scores: each gap at each cut-off. A metric's limits hold for all its rows at once.",
@@ -298,8 +334,9 @@ TABLES: dict[str, TableDefinition] = {
         ("estimate low high", float, "Group − reference."),
         ("ratio ratio_low ratio_high", float, "Group ÷ reference."),
         ("rate reference_rate", float, "The two rates."),
-        _VERDICT,
+        ("verdict", str, "The group's worst beside any other, as at a gate."),
         _REAL,
+        ("rival", str, "The group that the verdict hangs on, if not the reference."),
     ),
     "reliability": _table(
         "With probabilities and a label: each group's rows in up to ten bands of score.",
@@ -316,7 +353,12 @@ TABLES: dict[str, TableDefinition] = {
         "For each pair in `comparisons`: whether one is less disparate and about as"
         " accurate. A study's is across its splits, and has no `split`.",
         _METRIC,
-        ("alternative", str, "`model` or `baseline`, if that one is shown to be both."),
+        (
+            "alternative",
+            str,
+            "`model` or `baseline`, if that one is shown to be both, and is more disparate in no"
+            " other criterion.",
+        ),
         (
             "needs_group baseline_needs_group",
             bool,
@@ -355,6 +397,9 @@ WATCH_TABLES: dict[str, TableDefinition] = {
         ("within", str, "A subgroup on the list that holds it, and that it is worse off than."),
         _TOLERANCE,
         _SENTENCE,
+        ("ratio ratio_low ratio_high", float, "Rate ÷ rest."),
+        _COMPLEMENT,
+        _DECIDED,
     ),
     "reach": _table(
         "What a scan could have missed, for subgroups of several sizes.",
@@ -362,7 +407,7 @@ WATCH_TABLES: dict[str, TableDefinition] = {
         ("n", int, "A subgroup's rows in the denominator."),
         ("detectable_gap", float, "The least gap that would probably be found in it."),
         ("searched", int, "The subgroups that were searched, of any size."),
-        ("unsettled", int, "Those of them that are not shown to be within the tolerance."),
+        ("unsettled", int, "Those of them that are not shown to be within the limits."),
         _TOLERANCE,
     ),
     "periods": _table(
@@ -373,8 +418,12 @@ WATCH_TABLES: dict[str, TableDefinition] = {
         ("period", str, "The period."),
         ("n reference_n", int, "The two groups' rows in its denominator."),
         ("estimate low high", float, "The gap so far, with limits that hold at every look."),
-        _VERDICT,
-        ("alarm", bool, "Whether the gap is shown to have been beyond the tolerance of late."),
+        (
+            "verdict",
+            str,
+            "It `exceeds` with an alarm too, and is `within` only if it is so of late.",
+        ),
+        ("alarm", bool, "Whether the gap is shown to have been beyond a limit of late."),
         ("since", str, "With an alarm: the likeliest period at which that began."),
         ("since_estimate", float, "The gap from then on."),
         ("period_estimate period_low period_high", float, "This period's gap, by itself."),
@@ -382,6 +431,10 @@ WATCH_TABLES: dict[str, TableDefinition] = {
         ("rate rate_low rate_high", float, "The group's own metric in this period."),
         ("reference_rate reference_rate_low reference_rate_high", float, "The reference's."),
         ("span_rate span_reference_rate", float, "The two so far; with an alarm, from `since` on."),
+        ("ratio ratio_low ratio_high", float, "Group ÷ reference so far."),
+        _COMPLEMENT,
+        _DECIDED,
+        ("recent_periods", int, "How many of the latest periods must show it to be `within` too."),
     ),
 }
 # An audit has none of these.

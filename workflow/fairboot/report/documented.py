@@ -1,21 +1,22 @@
 """The tables that docs/tables.md describes. Those of comparisons are projections of contrasts."""
 
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import replace
 
 from fairboot.core.analysis import Analysis
-from fairboot.core.contrast import EXCLUDED, Against, Contrast, Reason, Side
+from fairboot.core.contrast import EXCLUDED, Against, Contrast, Reason, Side, against, within
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import CRITERIA, DENOMINATORS, NAMED_CRITERIA
-from fairboot.core.quantities import is_quantity
-from fairboot.core.records import MODEL_KEYS, PUBLIC, Record, Tables
-from fairboot.core.scopes import Adjusted, Alarm, Period, Raw, Search, Spread, Stratum, Subgroup
-from fairboot.core.verdicts import WITHHELD
-from fairboot.findings.gate import is_below_four_fifths
+from fairboot.core.quantities import CALIBRATION, is_quantity
+from fairboot.core.records import MODEL_KEYS, PUBLIC, Record, Tables, is_missing, subject
+from fairboot.core.scopes import Adjusted, Period, Raw, Search, Spread, Stratum, Subgroup
+from fairboot.core.verdicts import EXCEEDS, WITHHELD
+from fairboot.findings.claims import RATIOS
+from fairboot.findings.gate import is_below_four_fifths, standing
 from fairboot.report.definitions import TABLES
-from fairboot.report.formats import with_limits
-from fairboot.report.sentences import sentence, spoken, why
+from fairboot.report.formats import quoted, with_limits
+from fairboot.report.reasons import why
+from fairboot.report.sentences import sentence
 
 PROJECTED = (
     "gaps",
@@ -30,7 +31,7 @@ PROJECTED = (
 )
 _OF_RAW = {Against.REFERENCE: "gaps", Against.SUREST: "harms", Against.HIGHEST: "impact"}
 _OF_SCOPES = {Stratum: "strata", Subgroup: "subgroups", Period: "periods"}
-_OF_JUDGED = {Spread: "spreads", Adjusted: "adjusted", Search: "reach", Alarm: "periods"}
+_OF_JUDGED = {Raw: "spreads", Spread: "spreads", Adjusted: "adjusted", Search: "reach"}
 _NO_RIVAL = Side("")
 _NO_RATIO = {
     None: "",
@@ -83,7 +84,7 @@ def _of_scope(contrast: Contrast) -> Record:
         case Period():
             return (
                 {"period": scope.name, "alarm": scope.since is not None, "since": scope.since}
-                | {"since_estimate": scope.since_gap}
+                | {"since_estimate": scope.since_gap, "recent_periods": scope.recent}
                 | {"span_rate": group.value, "span_reference_rate": other.value}
                 | {f"period_{end}": value for end, value in scope.gap.columns().items()}
                 | scope.level.columns("rate")
@@ -113,6 +114,16 @@ def _of_impact(contrast: Contrast) -> Record:
     }
 
 
+def _defined(ratio: Interval) -> Interval:
+    """A ratio to 0 has a lower limit, which a verdict may rest on, but is no number."""
+    return Interval(*[ratio.estimate] * 3) if is_missing(ratio.estimate) else ratio
+
+
+def _decided_by(contrast: Contrast) -> str | None:
+    limits = {"ratio" if scale in RATIOS else "tolerance" for scale in contrast.deciding}
+    return "both" if len(limits) > 1 else min(limits, default=None)
+
+
 def columns(contrast: Contrast) -> Record:
     """Its figures, under every name that some table gives them."""
     group, other = contrast.group, contrast.other
@@ -127,9 +138,11 @@ def columns(contrast: Contrast) -> Record:
         "against_rate": other.value,
         "n": group.rows,
         "reference_n": other.rows,
-        "verdict": contrast.verdict,
+        "verdict": contrast.verdict if contrast.limits.bands else None,
+        "decided_by": _decided_by(contrast),
+        "judged": contrast.is_judged,
         "tolerance": contrast.tolerance,
-        "adjusted_for": contrast.family.size,
+        "adjusted_for": contrast.family.size * contrast.family.sets,
         "p_value": contrast.p_value,
         "shortfall": contrast.shortfall,
         "detectable_gap": contrast.detectable_gap,
@@ -138,7 +151,8 @@ def columns(contrast: Contrast) -> Record:
         "more_clusters": further.clusters,
         "more_reference_clusters": further.other_clusters,
         **contrast.difference.columns(),
-        **contrast.ratio.columns("ratio"),
+        **_defined(contrast.ratio).columns("ratio"),
+        **_defined(contrast.complement).columns("complement_ratio"),
         **contrast.standardized.columns("standardized"),
         **_of_reason(contrast.declined),
         **_of_scope(contrast),
@@ -153,7 +167,11 @@ def columns(contrast: Contrast) -> Record:
 def judgement(contrast: Contrast) -> Record:
     """One that a gate looks at. Its `kind` is its table; those of `adverse` are in `impact`."""
     is_adverse = contrast.decisions == "adverse"
-    kind = "adverse" if is_adverse else table_of(contrast) or _OF_JUDGED[type(contrast.scope)]
+    kind = (
+        "adverse"
+        if is_adverse
+        else table_of(contrast) or _OF_JUDGED.get(type(contrast.scope), "periods")
+    )
     attribute = contrast.subject.attribute
     return ({"attribute": attribute} if attribute else {}) | {"kind": kind} | columns(contrast)
 
@@ -164,12 +182,12 @@ def _ratio_columns(contrast: Contrast) -> Record:
     ratio = contrast.ratio
     record: Record = {"shortfall": contrast.shortfall}
     if prefix == "adverse":
-        rival = contrast.rival or _NO_RIVAL
+        rival = contrast.rival if contrast.verdict == EXCEEDS and contrast.rival else contrast.other
         record = {"adverse_rate": contrast.group.value, "lowest_adverse_rate": contrast.other.value}
         record |= {"adverse_rival": rival.name or None, "adverse_rival_rate": rival.value}
         ratio = Interval() if ratio.low == 0 else ratio  # nobody got the adverse decision
     record |= zip((f"{prefix}_ratio", f"{prefix}_low", f"{prefix}_high"), ratio, strict=True)
-    if contrast.limits:
+    if contrast.limits.bands and contrast.reason != EXCLUDED:
         record |= {f"{prefix}_verdict": contrast.verdict, f"{prefix}_sentence": sentence(contrast)}
     return record
 
@@ -182,13 +200,12 @@ def _row_key(contrast: Contrast) -> tuple:
 
 def rates_first(name: str, rows: list[Record]) -> list[Record]:
     """The order of a table that holds both rates and other quantities."""
-    if name not in ("groups", "gaps", "spreads"):
+    if name not in ("groups", "gaps", "harms", "spreads"):
         return rows
     return sorted(rows, key=lambda row: is_quantity(row["metric"]))
 
 
-def projected(contrasts: list[Contrast], marginal: Collection[Contrast] = ()) -> Tables:
-    """A row of a `marginal` contrast gets a further key of that name."""
+def projected(contrasts: list[Contrast]) -> Tables:
     ratios = {_row_key(x): x for x in contrasts if x.decisions and table_of(x) is None}
     tables: Tables = {name: [] for name in PROJECTED}
     for contrast in contrasts:
@@ -203,20 +220,24 @@ def projected(contrasts: list[Contrast], marginal: Collection[Contrast] = ()) ->
         row: Record = dict(zip(MODEL_KEYS, contrast.subject.model, strict=True))
         row |= {"split": contrast.split, "attribute": contrast.subject.attribute}
         row |= {key: record.get(key, missing) for key, missing in blank.items()}
-        tables[name].append(row | {"marginal": True} if contrast in marginal else row)
+        tables[name].append(row)
     return {name: rates_first(name, rows) for name, rows in tables.items()}
+
+
+def is_miscalibrated(level: Record) -> bool:
+    """For a row of `groups`."""
+    return level["metric"] == CALIBRATION and (level["joint_low"] > 0 or level["joint_high"] < 0)
 
 
 def _note(level: Record) -> str:
     """Why a group's metric has no interval, or else whether its scores are miscalibrated."""
     if code := level["lacks"] or level["declined"]:
         return why(Reason(code, level["group"]))
-    is_off = Interval(level["estimate"], level["joint_low"], level["joint_high"]).excludes_zero
-    if level["metric"] != "calibration_bias" or not is_off:
+    if not is_miscalibrated(level):
         return ""
     size = with_limits(level, lambda bias: f"{100 * bias:+.1f}")
     return (
-        f"The scores of {spoken(level['group'])} are miscalibrated: on average they are too"
+        f"The scores of {quoted(level['group'])} are miscalibrated: on average they are too"
         f" {'high' if level['estimate'] > 0 else 'low'}, and differ from its observed rate by"
         f" {size} points."
     )
@@ -241,6 +262,21 @@ def worded(tables: Tables) -> Tables:
             filled = (definition.blank | row for row in rates_first(name, rows))
             whole[name] = definition.conform([row | _words(name, row) for row in filled])
     return whole
+
+
+def with_standing_gaps(across_splits: list[Record], contrasts: list[Contrast]) -> list[Record]:
+    """That table, with each gap as the findings and the gate have it."""
+    gaps = {
+        (gap.subject, f"{gap.metric}_gap", gap.group.name): gap
+        for gap in against(within(standing(contrasts), Raw), Against.REFERENCE)
+    }
+    rows = []
+    for row in across_splits:
+        if gap := gaps.get((subject(row), row["metric"], row["group"])):
+            judged = {"verdict": gap.verdict, "real": gap.real, "harmed": gap.harmed}
+            row = row | gap.difference.columns() | judged | {"sentence": sentence(gap)}
+        rows.append(row)
+    return rows
 
 
 def every_table(analysis: Analysis) -> Tables:

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
+from fairboot.core.contrast import REST
 from fairboot.core.metrics import RATES
 from fairboot.core.records import Record, is_missing
 from fairboot.core.verdicts import EXCEEDS, WITHHELD
@@ -80,13 +81,18 @@ def level(metric: str, value: float, gap: float) -> str:
     return f"{percent(value)}%" if metric in RATES else figures(value, gap)
 
 
+def shown_level(key: str, record: Record) -> str:
+    return level(record["metric"], record[key], record["estimate"])
+
+
 def shown_gap(record: Record) -> str:
     """With its interval: in points for a rate, and otherwise in its own units."""
     return with_limits(record, signed) if record["metric"] in RATES else in_own_units(record, True)
 
 
 def shown_verdict(gap: Record) -> str:
-    return gap["verdict"] + (", real" if gap["real"] and gap["verdict"] != EXCEEDS else "")
+    is_real = gap.get("real") and gap["verdict"] != EXCEEDS
+    return gap["verdict"] + " by ratio" * (gap["decided_by"] == "ratio") + ", real" * bool(is_real)
 
 
 def with_limits(record: Record, show: Callable[[float], str], key: str = "estimate") -> str:
@@ -107,8 +113,9 @@ def without_undefined(record: Record) -> str:
 
 
 def rough(count: float) -> str:
-    """The observed rates stand in for the true ones, so two digits are all that is known."""
-    return f"{float(f'{count:.2g}'):,.0f}"
+    """The observed rates stand in for the true ones, so it is rounded up to two digits."""
+    step = 10 ** max(len(str(int(count))) - 2, 0)
+    return f"{math.ceil(count / step) * step:,}"
 
 
 def p_value(value: float, missing: str = "undefined") -> str:
@@ -117,6 +124,10 @@ def p_value(value: float, missing: str = "undefined") -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def quoted(group: str) -> str:
+    return group if group == REST else f"“{group}”"
 
 
 def left_out_notes(dropped: dict[str, int]) -> list[str]:
@@ -138,10 +149,6 @@ def some_names(names: list[str], noun: str, most: int = 3) -> str:
 def span(values: list[float], digits: int = 1) -> str:
     low, high = number(min(values), digits), number(max(values), digits)
     return low if low == high else f"{low} to {high}"
-
-
-def value_tolerance(in_units: float | None, in_deviations: float) -> str:
-    return f"{in_deviations:g} standard deviations" if in_units is None else plain(in_units)
 
 
 def period_name(period: str) -> str:

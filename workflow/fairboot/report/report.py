@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from fairboot.core.contrast import Contrast
 from fairboot.core.metrics import CRITERIA, SELECTION
 from fairboot.core.records import MODEL_KEYS, Record, Subject, Tables, grouped, subject
 from fairboot.findings.evidence import Evidence
@@ -23,17 +22,14 @@ class Withheld(NamedTuple):
 
 @dataclass(frozen=True)
 class Report(Evidence):
-    """`marginal` are the gaps that are real by themselves, and not as one of so many."""
-
     naming: Naming = field(default_factory=Naming)
     selection_title: str = SELECTION.title
     withheld: Withheld | None = None
-    marginal: frozenset[Contrast] = frozenset()
 
     @cached_property
     def _projected(self) -> Tables:
         first_split = [contrast for contrast in self.contrasts if contrast.split == 0]
-        return projected(first_split, self.marginal)
+        return projected(first_split)
 
     def table(self, name: str) -> list[Record]:
         return (self._projected if name in PROJECTED else self.tables)[name]
@@ -43,7 +39,11 @@ class Report(Evidence):
         return f"{100 * self.config['confidence']:g}%"
 
     def is_lead_rate(self, row: Record) -> bool:
-        return row["metric"] in self.lead_rates[row["dataset"]]
+        return row["metric"] in self._lead_rates[row["dataset"]]
+
+    @cached_property
+    def _lead_rates(self) -> dict[str, list[str]]:
+        return {dataset: self.lead_rates(dataset) for dataset in self.datasets}
 
     @cached_property
     def _indexes(self) -> dict[str, dict[tuple, Record]]:
@@ -57,13 +57,6 @@ class Report(Evidence):
     ) -> Record | None:
         """The record of the same model and attribute as `like`."""
         return self._indexes[table].get((subject(like), metric, group))
-
-    @cached_property
-    def _levels(self) -> dict[tuple, Record]:
-        return {(subject(row), row["metric"], row["group"]): row for row in self.tables["groups"]}
-
-    def level_of(self, model: Subject, metric: str, group: str) -> Record | None:
-        return self._levels.get((model, metric, group))
 
     def signed_gaps(self, like: Record) -> list[Record]:
         """The resampled signed gaps behind a record's measure."""

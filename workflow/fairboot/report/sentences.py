@@ -1,307 +1,315 @@
-"""Any contrast in words, for its table's row, the gate and the terminal."""
+"""Any contrast in words: for the findings, its table's row and the gate."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from math import inf
+from typing import NamedTuple
 
-from fairboot.core.contrast import EXCLUDED, Against, Contrast, FurtherRows, Reason, within
-from fairboot.core.metrics import CRITERIA, NON_SELECTION, RATES, SELECTION
-from fairboot.core.quantities import group_metric
+from fairboot.core.contrast import EXCLUDED, NOT_NOW, Against, Contrast, by, within
+from fairboot.core.metrics import CRITERIA, RATES, SELECTION
+from fairboot.core.quantities import CALIBRATION, group_metric
 from fairboot.core.records import is_missing
-from fairboot.core.scopes import Adjusted, Alarm, Period, Raw, Search, Spread, Stratum, Subgroup
+from fairboot.core.scopes import (
+    Adjusted,
+    Alarm,
+    Period,
+    Raw,
+    Recent,
+    Search,
+    Spread,
+    Stratum,
+    Subgroup,
+)
 from fairboot.core.verdicts import EXCEEDS, INCONCLUSIVE, UNDEFINED, WITHHELD, WITHIN
+from fairboot.findings.claims import DIFFERENCE, Claim, is_of_a_pair
+from fairboot.findings.gate import why_unadjusted
 from fairboot.findings.series import BLIND
 from fairboot.report.formats import (
     capital,
     counted,
     figures,
-    gap_size,
-    level,
     number,
     p_value,
     percent,
     period_name,
     plain,
-    rough,
+    quoted,
     signed,
 )
+from fairboot.report.reasons import why, why_no_value
 
 TOO_FEW = "Withheld, as it rests on too few people."
-WITHOUT_CONTROLS = "Without controls: "
 STRATA_DIFFER = 0.05
-_REACHES = {EXCEEDS: "is beyond", WITHIN: "is within", INCONCLUSIVE: "may or may not exceed"}
-_MISREAD = re.compile(r"yes|no|true|false|none|all|both|[+-]?[\d.]+", re.IGNORECASE)
-_REASONS = {
-    "rows": "{} has no rows",
-    "positive_labels": "{} has no rows with a positive label",
-    "negative_labels": "{} has no rows with a negative label",
-    "positive_decisions": "{} has no positive decisions",
-    "negative_decisions": "{} has no negative decisions",
-    "positives": "{} has no rows with a positive label or decision",
-    "undefined": "the metric is undefined for {}",
-    "no_rows": "{} has no rows",
-    "one_label": "{} does not have both labels",
-    "few_of_a_label": "{} has too few rows or clusters with the rarer label",
-    "too_skewed": "the values are so skewed that {} has too few rows for an interval to be trusted",
-    "no_match": "no stratum holds both {} and the reference",
-    "few_matched": "too few rows, clusters or strata compare {} with the reference",
-    "few_units": "{} has too few rows or clusters for its interval to be trusted",
-    "often_undefined": "the metric is undefined in many resamples of {}",
-    "no_variation": "{} shows no variation to estimate an error from, and has few rows",
-    "no_favorable": "no one in {} got the favorable decision",
-    "no_usable_rows": "no usable rows: mend them, or leave it out until it is complete",
-    "no_reference_rows": "no rows of the reference, {}: check its spelling, or name another",
+FEW_ROWS = 50
+_REACHES = {EXCEEDS: "is beyond", WITHIN: "is within", INCONCLUSIVE: "is not shown to be within"}
+_DENIAL = re.compile("den[yi]|declin|reject|refus", re.IGNORECASE)
+_OPPOSITES = {
+    "true_positive_rate": "false_negative_rate",
+    "false_negative_rate": "true_positive_rate",
+    "false_positive_rate": "true_negative_rate",
+    "true_negative_rate": "false_positive_rate",
 }
 
 
-def spoken(group: str) -> str:
-    """A name that would read as part of the sentence, such as yes or 0, is set apart."""
-    return f'group "{group}"' if _MISREAD.fullmatch(group) else group
+class Voice(NamedTuple):
+    """What a report knows that a contrast does not. `level` is such as "95%"."""
+
+    level: str = ""
+    selection_title: str = SELECTION.title
+    is_assistive: bool = False
 
 
-def why(reason: Reason | None, name: Callable[[str], str] = spoken) -> str:
-    """Such as "b has no positive decisions"; empty if there is nothing to say."""
-    return _REASONS.get(reason.code, "").format(name(reason.group or "")) if reason else ""
+NO_VOICE = Voice()
 
 
-def why_no_ratio(impact: Contrast) -> str:
-    if impact.other.value == 0:
-        return "no one got the favorable decision"
-    return (
-        "no other group has rows"
-        if impact.group.rows
-        else f"{spoken(impact.group.name)} has no rows"
+def selection_name(model: str, is_positive: bool, favorable: bool | None, voice: Voice) -> str:
+    """For the rate of a model's positive decisions, or of its negative ones."""
+    if favorable is False and is_positive:
+        return "denial rate" if _DENIAL.search(model) else "rate of adverse decisions"
+    if favorable is False:
+        return "rate of favorable decisions"
+    if is_positive:
+        return voice.selection_title
+    return "denial rate" if favorable else "rate of negative decisions"
+
+
+def counts_negatives(claim: Claim) -> bool:
+    """Whether its values are 1 less those of its metric."""
+    contrast = claim.contrast
+    negative = "favorable" if contrast.favorable is False else "adverse"
+    return (contrast.decisions == negative) != (claim.scale == "complement")
+
+
+def _told_metric(claim: Claim) -> str:
+    return _OPPOSITES.get(claim.metric, claim.metric) if counts_negatives(claim) else claim.metric
+
+
+def measured(claim: Claim, voice: Voice = NO_VOICE) -> str:
+    """What the claim's two values are."""
+    model = claim.subject.learner
+    if claim.metric == SELECTION.name:
+        return selection_name(model, not counts_negatives(claim), claim.contrast.favorable, voice)
+    if claim.metric == "mean":
+        return f"mean {model}".strip()
+    return group_metric(_told_metric(claim)).title
+
+
+def _gloss(claim: Claim, voice: Voice) -> str:
+    """Whom the error that hurts befalls; or which way is worse, where that may surprise."""
+    metric = _told_metric(claim)
+    harmed = group_metric(metric).harmed("higher", "lower", claim.contrast.favorable)
+    if metric == "false_negative_rate" and harmed == "higher":
+        return (
+            " (those in need who are missed)"
+            if voice.is_assistive
+            else " (the qualified who are refused)"
+        )
+    if metric == "false_positive_rate" and harmed == "higher":
+        return " (the innocent who are flagged)"
+    is_surprise = metric in _OPPOSITES and (harmed == "higher") != metric.startswith("false")
+    return f" ({harmed} is worse)" if harmed and is_surprise else ""
+
+
+def _with_size(claim: Claim, at: int) -> str:
+    """A subgroup's size is news, and a small group's is a caution."""
+    side = (claim.worse, claim.better)[at]
+    is_news = claim.scope is Subgroup and at == 0
+    is_few = (
+        claim.scope is Raw and claim.contrast.split is not None and (side.rows or inf) < FEW_ROWS
     )
+    if not is_news and not is_few:
+        return quoted(side.name)
+    among = " in this rate" if claim.metric in RATES and RATES[claim.metric].needs_label else ""
+    return f"{quoted(side.name)} ({counted(side.rows or 0, 'row')}{among})"
 
 
-def both_rates(one: float, other: float) -> str:
-    """Such as "8.0% against 2.0%, or 4.00 times as high", in the digits that a small rate needs."""
-    digits = 1 if max(one, other) >= 0.01 else 3
-    rates = f"{percent(one, digits)}% against {percent(other, digits)}%"
-    return f"{rates}, or {number(one / other)} times as high" if other else rates
+def standing(claim: Claim, voice: Voice = NO_VOICE) -> str:
+    """Who it is about, and how they stand."""
+    if claim.verdict == UNDEFINED:
+        return f"the {measured(claim, voice)} cannot be compared"
+    worse = _with_size(claim, 0)
+    better = _with_size(claim, 1)
+    if not claim.is_real and claim.verdict == WITHIN:
+        return f"{worse} and {better} fare about alike{' on average' * (claim.scope is Adjusted)}"
+    if not claim.is_real and claim.values[0] == claim.values[1]:
+        return f"{worse} and {better} are level as observed"
+    verb = "has been" if claim.is_alarm else "is" if claim.is_real else "may be"
+    if claim.metric == CALIBRATION:
+        side = "higher" if claim.worse.name == claim.contrast.higher.name else "lower"
+        harm = ", and so worse off" if claim.harms else ""
+        return f"{worse} {verb} scored {side} for its outcomes than {better}{harm}"
+    if claim.harms:
+        return f"{worse} {verb} worse off than {better}"
+    verb = "has differed" if claim.is_alarm else "differs" if claim.is_real else "may differ"
+    return f"{worse} {verb} from {better}"
 
 
-def rows_needed(
-    further: FurtherRows, sides: tuple[str, str], name: Callable[[str], str] = spoken
-) -> str:
-    """Empty if nothing feasible would do."""
-    if is_missing(further.rows):
-        return ""
-    has_clusters = not is_missing(further.clusters)
-    counts = further[2:] if has_clusters else further[:2]
-    unit = "clusters with" if has_clusters else "rows of"
-    needs = dict(zip(sides, counts, strict=True))
-    return " and ".join(
-        f"{rough(count)} more {unit} {name(side)}" for side, count in needs.items() if count
-    )
+def _writer(claim: Claim) -> Callable[[float], str]:
+    """For its values and its gap: in points for a rate."""
+    if claim.metric not in RATES:
+        return lambda value: figures(value, claim.gaps.difference.estimate).replace("-", "−")
+    is_tiny = 0 < max(claim.values) < 0.01 or 0 < claim.size.low < claim.size.high < 0.001
+    return lambda value: percent(value, 3 if is_tiny else 1).replace("-", "−")
 
 
-def further_rows(contrast: Contrast, name: Callable[[str], str] = spoken) -> str:
-    return rows_needed(
-        contrast.to_settle, (contrast.group.name, (contrast.rival or contrast.other).name), name
-    )
+def _ratio_writer(claim: Claim) -> Callable[[float], str]:
+    is_near = any(0 < abs(end - claim.limit) < 0.005 for end in claim.size)
+    return partial(number, digits=3 if is_near else 2)
 
 
-def what_would_settle(contrast: Contrast) -> str:
-    if not (needed := further_rows(contrast)):
-        return "It lies so near the limit that no feasible number of rows would settle it."
-    advice = f"If it is as observed, about {needed} would settle it."
-    if not is_missing(contrast.to_settle.clusters):
-        advice += " More rows from the same clusters may not."
-    return advice
+def level_of(claim: Claim, value: float) -> str:
+    """Such as its own two values."""
+    return _writer(claim)(value) + ("%" if claim.metric in RATES else "")
 
 
-def _amount(metric: str, value: float) -> str:
-    """A gap's size: in points for a rate, and otherwise in its own units."""
-    return f"{percent(value)} points" if metric in RATES else figures(value)
+def _levels(claim: Claim, voice: Voice) -> str:
+    if claim.metric == CALIBRATION and claim.is_ratio:
+        return f"observed ÷ expected is {' against '.join(map(number, claim.values))}"
+    values = " against ".join(level_of(claim, value) for value in claim.values)
+    return f"the {measured(claim, voice)}{_gloss(claim, voice)} is {values}"
 
 
-def _levels(contrast: Contrast) -> str:
-    values = contrast.group.value, contrast.other.value
+def _tolerance(contrast: Contrast) -> str:
     if contrast.metric in RATES:
-        return both_rates(*values)
-    return " against ".join(figures(value, contrast.difference.estimate) for value in values)
+        return f"the tolerance of {plain(100 * contrast.tolerance)} points"
+    deviations = contrast.limits.deviations
+    how = "" if deviations is None else f" ({deviations:g} standard deviations)"
+    return f"the tolerance of {plain(contrast.tolerance)}{how}"
 
 
-def _tolerance(metric: str, tolerance: float) -> str:
-    if metric in RATES:
-        return f"the {100 * tolerance:g}-point tolerance"
-    return f"the tolerance of {plain(tolerance)}"
+def _limit(claim: Claim) -> tuple[str, str, str]:
+    """The limit that decides, and the words for outside it and inside."""
+    if not claim.is_ratio:
+        return _tolerance(claim.contrast), "beyond", "within"
+    if claim.limit < 1:
+        return f"the floor of {claim.limit:.3g}", "below", "above"
+    return f"the limit of {claim.limit:.3g}", "beyond", "within"
 
 
-def _harms(contrast: Contrast, name: str, higher: str, lower: str, link: str = " and") -> str:
-    """The end of a sentence about a real gap in the metric of this `name`."""
-    metric = group_metric(name)
-    if name == "calibration_bias":
-        return f". For their outcomes, {lower} is scored lower than {higher}."
-    if metric.higher is None:
-        return "."
-    if harmed := metric.harmed(higher, lower, contrast.favorable):
-        return f"{link} harms {harmed}."
-    if_good, if_bad = (metric.harmed(higher, lower, good) for good in (True, False))
-    what = "a positive decision" if name in RATES else "a higher value"
-    return f"{link} harms {if_good} if {what} is favorable and {if_bad} if it is adverse."
+def _size(claim: Claim, voice: Voice) -> str:
+    """The gap or the ratio, with its interval."""
+    estimate, low, high = claim.size
+    write = _ratio_writer(claim) if claim.is_ratio else _writer(claim)
+    said = f"that gap of {write(estimate)}{' points' * (claim.metric in RATES)}"
+    if claim.is_ratio:
+        is_impact = claim.contrast.decisions == "favorable"
+        said = f"that {'impact ' * is_impact}ratio{f' of {write(estimate)}' * (estimate < inf)}"
+    interval = f"{voice.level} interval".strip()
+    if high == inf:
+        return f"{said} ({interval} from {write(low)} upwards)"
+    return said if is_missing(low) else f"{said} ({interval} {write(low)} to {write(high)})"
 
 
-def _gap(contrast: Contrast) -> str:
-    metric = contrast.metric
-    title = group_metric(metric).title
-    because = why(contrast.declined)
-    if contrast.verdict == UNDEFINED:
-        because = because or "no period has rows of both in its denominator"
-        return f"the gap in {title} is undefined, because {because}."
-    group = spoken(contrast.group.name)
-    other = spoken(contrast.other.name)
-    if isinstance(contrast.scope, Subgroup):
-        group += f" ({counted(contrast.group.rows or 0, 'row')})"
-    said = f"the {title} is the same for {group} as for {other}"
-    if estimate := contrast.difference.estimate:
-        size = f"{_amount(metric, abs(estimate))} {'higher' if estimate > 0 else 'lower'}"
-        said = f"the {title} is {size} for {group} than for {other} ({_levels(contrast)})"
-    if not is_missing(contrast.standardized.estimate):
-        said += f", or {number(abs(contrast.standardized.estimate))} standard deviations"
-    if because:
-        return f"{said}. There is no verdict, because {because}."
-    reach = f"{_REACHES[contrast.verdict]} {_tolerance(metric, contrast.tolerance)}"
-    names = spoken(contrast.higher.name), spoken(contrast.lower.name)
-    if contrast.verdict == EXCEEDS:
-        return f"{said}, which {reach}{_harms(contrast, metric, *names)}"
-    if contrast.real:
-        return f"{said}: a real gap, which {reach}{_harms(contrast, metric, *names, ', and')}"
-    if contrast.verdict == WITHIN:
-        return f"{said}, which {reach}."
-    limit = _tolerance(metric, contrast.tolerance)
-    return f"{said}, but these rows cannot tell whether the gap is beyond {limit}."
+def _other_limits(claim: Claim) -> str:
+    """What the ratios add to a verdict in points."""
+    contrast = claim.contrast
+    if claim.is_ratio or not contrast.limits.ratio:
+        return ""
+    if claim.verdict == WITHIN:
+        return ", and the ratio is within its limits too"
+    if claim.verdict != EXCEEDS or "ratio" not in contrast.deciding:
+        return ""
+    ratio = claim.gaps.ratio.estimate
+    if claim.metric == CALIBRATION:
+        relative = " against ".join(number(side.relative) for side in (claim.worse, claim.better))
+        return f"; observed ÷ expected is {relative}"
+    side = "below" if ratio < 1 else "beyond"
+    return (
+        f"; the ratio{f' of {number(ratio)}' * (ratio < inf)} is {side}"
+        f" {claim.limit_on('ratio'):.3g} too"
+    )
+
+
+def _sureness(claim: Claim) -> str:
+    contrast = claim.contrast
+    limit, beyond, inside = _limit(claim)
+    if contrast.reason == NOT_NOW and isinstance(contrast.scope, Period):
+        return f"is within the limits, but {_not_now(contrast.scope.recent)} that it is so now"
+    if because := why(contrast.declined):
+        return f"gets no verdict, because {because}"
+    if claim.is_alarm:
+        return f"has rung the alarm, as it is shown to be {beyond} {limit}"
+    if claim.verdict == EXCEEDS:
+        return f"is real, and {beyond} {limit}{_other_limits(claim)}"
+    if claim.verdict == WITHIN:
+        return f"is {'real, but ' * claim.is_real}{inside} {limit}{_other_limits(claim)}"
+    if claim.is_real:
+        return f"is real, but may lie on either side of {limit}"
+    if claim.is_picked_pair:
+        return f"is not shown to be {inside} {limit}"
+    return f"could be chance, and could also be {beyond} {limit}"
+
+
+def _not_now(periods: int) -> str:
+    return (
+        "the latest period does not show"
+        if periods == 1
+        else f"the last {periods} periods do not show"
+    )
+
+
+def grounds(claim: Claim, voice: Voice = NO_VOICE, before: str = "", after: str = "") -> str:
+    """What follows its `standing`: both values, between these words, and then their gap."""
+    if claim.verdict == UNDEFINED:
+        return f", because {why_no_value(claim)}."
+    said = f"{_size(claim, voice)} {_sureness(claim)}"
+    if claim.is_ratio and is_missing(claim.size.estimate):
+        said = "no ratio can be shown to be within its limits, as there is nothing to divide by"
+    elif claim.is_ratio and claim.verdict == INCONCLUSIVE and not claim.contrast.is_ratio_alone:
+        is_held = {DIFFERENCE, "standardized"}.isdisjoint(claim.contrast.deciding)
+        said = (
+            f"the gap is within the tolerance, but {said}"
+            if is_held and not claim.is_real
+            else said
+        )
+    return f": {before}{_levels(claim, voice)}{after}. {capital(said)}."
 
 
 def _spread(contrast: Contrast, scope: Spread) -> str:
-    """The extremes may be tiny groups, so it names the pair that the verdict rests on."""
     title = group_metric(scope.rate).title
     criterion = CRITERIA.get(contrast.metric)
     because = why(contrast.declined)
     if is_missing(contrast.difference.estimate):
         return f"the {title} is defined for fewer than two groups, because {because}."
-    if criterion and contrast.band:
+    if contrast.is_ratio_alone:
+        name = criterion.title if criterion else "lowest impact ratio"
         if contrast.verdict == UNDEFINED:
-            return f"the {criterion.title} is undefined, because every group's rate is 0."
+            return f"the {name} has no verdict, as it has no limit or every group's rate is 0."
         ratio = number(contrast.ratio.estimate, 3)
-        return f"the {criterion.title} is {ratio}, which {_REACHES[contrast.verdict]} its limit."
-    said = f"the {title} spans {_amount(scope.rate, scope.rate_spread)} across the groups"
+        return f"the {name} is {ratio}, which {_REACHES[contrast.verdict]} its limit."
+    size = (
+        f"{percent(scope.rate_spread)} points"
+        if scope.rate in RATES
+        else figures(scope.rate_spread)
+    )
+    said = f"the {title} spans {size} across the groups"
     said = f"for {criterion.title}, {said}" if criterion else said
-    limit = _tolerance(scope.rate, contrast.tolerance)
+    limit = _tolerance(replace(contrast, metric=scope.rate))
+    if contrast.verdict == WITHIN and contrast.limits.ratio:
+        limit += " and the limits on its ratio"
+    elif contrast.deciding and {DIFFERENCE, "standardized"}.isdisjoint(contrast.deciding):
+        limit = "the limit on its ratio"
     if contrast.verdict == EXCEEDS:
-        higher, lower = spoken(contrast.group.name), spoken(contrast.other.name)
-        harms = _harms(contrast, scope.rate, higher, lower, ", which")
-        return f"{said}, which is beyond {limit}: most clearly, {lower} lies below {higher}{harms}"
+        pair = f"{quoted(contrast.other.name)} lies below {quoted(contrast.group.name)}"
+        return f"{said}, which is beyond {limit}: most clearly, {pair}."
     if because:
         return f"{said}, but {because}, so it cannot be shown to be within {limit}."
-    link = "and the criterion" if criterion and contrast.verdict != WITHIN else "which"
-    return f"{said}, {link} {_REACHES[contrast.verdict]} {limit}."
+    return f"{said}, which {_REACHES[contrast.verdict]} {limit}."
 
 
-def _spread_so_far(contrast: Contrast) -> str:
-    """Of a monitor's groups, on either side of the reference."""
-    metric = contrast.metric
-    title = group_metric(metric).title
-    limit = f"the tolerance of {gap_size(metric, contrast.tolerance)}"
-    if contrast.verdict != EXCEEDS:
-        return f"In {title}, the groups besides the reference may differ by more than {limit}."
-    lower, higher = (
-        level(metric, side.value, contrast.difference.estimate)
-        for side in (contrast.other, contrast.group)
-    )
-    return (
-        f"So far the {title} of {contrast.other.name} is below that of {contrast.group.name} by"
-        f" more than {limit} ({lower} against {higher})."
-    )
-
-
-def _search(contrast: Contrast, scope: Search) -> str:
-    return (
-        f"In {group_metric(contrast.metric).title}, {scope.unsettled:,} of"
-        f" {counted(scope.searched, 'subgroup')} are not shown to be within the tolerance."
-        " `min_rows` (--min-rows) sets how small a subgroup counts."
-    )
-
-
-def _favored(contrast: Contrast) -> str:
-    if contrast.favorable is False:
-        return NON_SELECTION.title.replace("negative", "favorable (negative)")
-    return SELECTION.title
-
-
-def _harms_if_favorable(contrast: Contrast, group: str) -> str:
-    proviso = ", if a positive decision is favorable" if contrast.favorable is None else ""
-    return f"harms {spoken(group)}{proviso}"
-
-
-def _to_highest(contrast: Contrast, floor: float) -> str:
-    group, highest = contrast.group, contrast.other
-    name = spoken(group.name)
+def _of_best(contrast: Contrast) -> str:
+    """An impact ratio that compares a group with no other."""
+    name = quoted(contrast.group.name)
     if contrast.reason == EXCLUDED:
         return f"{name} has too small a share of the rows, and is left out of the impact ratios."
-    if contrast.verdict == UNDEFINED:
-        return f"The impact ratio of {name} is undefined, because {why_no_ratio(contrast)}."
-    said = f"{name} has the highest {_favored(contrast)}, {percent(group.value)}%"
-    if group.name != highest.name:
-        said = (
-            f"The {_favored(contrast)} of {name} is {contrast.ratio.estimate:.3f} of the highest,"
-            f" that of {spoken(highest.name)} ({percent(group.value)}% against"
-            f" {percent(highest.value)}%)"
-        )
-    if contrast.rival is None:
-        return f"{said}, and its impact ratio is shown to be at least {floor:g}."
-    rival = spoken(contrast.rival.name)
-    if contrast.verdict == EXCEEDS:
-        harms = _harms_if_favorable(contrast, group.name)
-        said += f", which is shown to be below {floor:g} and {harms}."
-        if contrast.rival.name != highest.name:
-            rates = both_rates(group.value, contrast.rival.value)
-            said += f" The firmest evidence is against {rival} ({rates})."
-        return said
-    if contrast.ratio.estimate < floor:
-        return f"{said}: below {floor:g} as observed, but the true ratio may not be."
-    return f"{said}, but these rows cannot rule out a ratio below {floor:g} to {rival}."
-
-
-def _to_lowest(contrast: Contrast, ceiling: float) -> str:
-    name = spoken(contrast.group.name)
-    limit = f"the limit of {ceiling:g} times"
-    if not contrast.ratio.low > 0 or contrast.rival is None:
-        return f"The rate of adverse decisions for {name} has no ratio to hold to {limit}."
-    rates = both_rates(contrast.group.value, contrast.rival.value)
-    said = f"Beside {spoken(contrast.rival.name)}, {name} gets adverse decisions at {rates}"
-    said += f", which {_REACHES[contrast.verdict]} {limit}"
-    if contrast.verdict == EXCEEDS:
-        said += f" and {_harms_if_favorable(contrast, contrast.group.name)}"
-    return f"{said}."
-
-
-def _lowest_impact(contrast: Contrast, floor: float) -> str:
-    if contrast.verdict == UNDEFINED:
-        return "The impact ratio is undefined, because no one got the favorable decision."
-    said = f"The lowest {_favored(contrast)} is {contrast.ratio.estimate:.2f} times the highest"
-    if contrast.verdict == EXCEEDS:
-        harms = _harms_if_favorable(contrast, contrast.other.name)
-        return f"{said}, which is below the floor of {floor:g} and most clearly {harms}."
-    reach = "is above" if contrast.verdict == WITHIN else "may or may not be below"
-    return f"{said}, which {reach} the floor of {floor:g}."
-
-
-def _ratio(contrast: Contrast, floor: float, ceiling: float) -> str:
-    """Of two groups' favorable decisions, against a band."""
-    group, other = spoken(contrast.group.name), spoken(contrast.other.name)
-    ratio = contrast.ratio.estimate
-    if contrast.verdict == UNDEFINED:
-        return f"the ratio of {group} to {other} is undefined, because {why(contrast.declined)}."
-    if ratio > 1:  # the worse off comes first
-        group, other, ratio = other, group, 1 / ratio
-    said = f"{group} gets the favorable decision {ratio:.3f} times as often as {other}"
-    if contrast.shortfall >= 0.5:
-        said += f", a shortfall of {number(contrast.shortfall, 0)}"
-    band = f"the band from {floor:.2f} to {ceiling:.2f}"
-    if contrast.verdict == INCONCLUSIVE:
-        return f"{said}. These rows cannot tell whether that is inside {band}."
-    return f"{said}. That is {'outside' if contrast.verdict == EXCEEDS else 'inside'} {band}."
+    if not contrast.limits.bands:
+        return "No limit applies to this ratio."
+    claim = Claim(contrast)
+    end = "highest" if contrast.against == Against.HIGHEST else "lowest"
+    said = f"{name} has the {end} {measured(claim)}, {percent(contrast.group.value)}%"
+    return f"{said}, and its ratio {_REACHES[contrast.verdict]} the limit."
 
 
 def _signed(metric: str, gap: float) -> str:
@@ -321,7 +329,7 @@ def _of_controls(contrast: Contrast, scope: Adjusted) -> str:
             f" The strata differ (p {shown if shown[0] == '<' else f'= {shown}'}), so this average"
             " may hide larger gaps in some."
         )
-    if scope.rows_unmatched and scope.rows_used:
+    if scope.rows_unmatched and scope.rows_used and contrast.split is not None:
         rows = scope.rows_used + scope.rows_unmatched
         said += f" {scope.rows_unmatched:,} of {rows:,} rows had no one to compare with."
     if scope.rows_unmatched > scope.rows_used:
@@ -329,52 +337,69 @@ def _of_controls(contrast: Contrast, scope: Adjusted) -> str:
     return said
 
 
-def _of_decisions(contrast: Contrast) -> str:
-    assert contrast.band is not None
-    floor, ceiling = contrast.band
-    match contrast.against:
-        case Against.HIGHEST:
-            return _to_highest(contrast, floor)
-        case Against.LOWEST:
-            return _to_lowest(contrast, ceiling)
-        case Against.EACH_OTHER:
-            return _lowest_impact(contrast, floor)
-    return f"Like with like, {_ratio(contrast, floor, ceiling)}"
+def circumstance(contrast: Contrast) -> list[str]:
+    """Among which rows."""
+    match contrast.scope:
+        case Adjusted():
+            return ["like with like"]
+        case Stratum(name):
+            return [f"in {name}"]
+        case Alarm(since, is_from_the_start=False):
+            return [f"since about {period_name(since)}"]
+        case Alarm() | Period():
+            return ["over all periods so far"]
+    return []
 
 
-def sentence(contrast: Contrast) -> str:
-    if contrast.verdict == WITHHELD:
-        return TOO_FEW
-    if contrast.decisions:
-        return _of_decisions(contrast)
+def _of_whole(contrast: Contrast) -> str:
+    title = group_metric(contrast.metric).title if contrast.metric not in CRITERIA else ""
     match scope := contrast.scope:
         case Spread():
-            return capital(_spread(contrast, scope))
-        case Adjusted():
-            return f"Like with like, {_gap(contrast)}{_of_controls(contrast, scope)}"
-        case Stratum(name):
-            return f"In {name}, {_gap(contrast)}"
-        case Subgroup(wider) if wider:
-            return f"{capital(_gap(contrast))} They fare worse even than the others of {wider}."
-        case Search():
-            return _search(contrast, scope)
+            return _spread(contrast, scope)
+        case Search(searched, unsettled):
+            return (
+                f"in {title}, {unsettled:,} of {counted(searched, 'subgroup')} are not shown to be"
+                " within the limits; `min_rows` (--min-rows) sets how small a subgroup counts."
+            )
+        case Recent(periods):
+            return (
+                f"in {title}, {_not_now(periods)} that the groups besides the reference are"
+                " within the limits of each other."
+            )
         case Period(name) if contrast.reason in BLIND:
-            lack = why(contrast.declined, str)
-            return f"The monitor sees nothing in {period_name(name)}, which has {lack}."
-        case Period() if contrast.against == Against.EACH_OTHER:
-            return _spread_so_far(contrast)
-        case Period(name):
-            return f"Up to {period_name(name)}, {_gap(contrast)}"
-        case Alarm(since):
-            return f"Alarm: since about {period_name(since)}, {_gap(contrast)}"
-    return capital(_gap(contrast))
+            return (
+                f"the monitor sees nothing in {period_name(name)}, which has"
+                f" {why(contrast.declined)}."
+            )
+    return _of_best(contrast)
 
 
-def gate_sentences(judged: list[Contrast], every: list[Contrast]) -> list[str]:
+def sentence(contrast: Contrast, opening: Sequence[str] = ()) -> str:
+    """`opening` are words that set the scene."""
+    if contrast.verdict == WITHHELD:
+        return TOO_FEW
+    if not is_of_a_pair(contrast) or contrast.reason == EXCLUDED or not contrast.limits.bands:
+        return capital(", ".join([*opening, _of_whole(contrast)]))
+    claim = Claim(contrast)
+    said = capital(", ".join([*opening, *circumstance(contrast), standing(claim)])) + grounds(claim)
+    match scope := contrast.scope:
+        case Adjusted() if not contrast.decisions:
+            return said + _of_controls(contrast, scope)
+        case Subgroup(wider) if wider:
+            return f"{said} They fare worse even than the others of {quoted(wider)}."
+    return said
+
+
+def gate_sentences(judged: list[Contrast], every: list[Contrast], gate_on: str) -> list[str]:
     """Where a model has controls among `every` contrast, a raw one says that it has none."""
-    controlled = {contrast.subject for contrast in within(every, Adjusted)}
-    return [
-        (WITHOUT_CONTROLS if isinstance(x.scope, Raw) and x.subject in controlled else "")
-        + sentence(x)
-        for x in judged
-    ]
+    adjusted = by(within(every, Adjusted), lambda contrast: contrast.subject)
+    sentences = []
+    for contrast in judged:
+        is_raw = isinstance(contrast.scope, Raw) and contrast.subject in adjusted
+        opening = ["over all the splits"] * (contrast.split is None)
+        said = sentence(contrast, opening + ["without the controls"] * is_raw)
+        if is_raw and gate_on == "adjusted":
+            reason = why_unadjusted(contrast, adjusted[contrast.subject])
+            said += f" This raw gap counts, because {why(reason)}."
+        sentences.append(said)
+    return sentences

@@ -37,7 +37,10 @@ class AuditSettings(StandardSpec):
     """How the gaps are judged."""
 
     metric: Annotated[Metrics | None, Flag("judging", "NAME", "list")] = Field(
-        None, description="Show and gate on these metrics only. An import path names your own."
+        None,
+        description=(
+            "Judge these metrics, in place of the usual harms. An import path names your own."
+        ),
     )
     resamples: Annotated[Resamples, Flag("output", "N")] = Field(
         800, description="How many resamples the resampled tables, and your own metrics, use."
@@ -106,6 +109,9 @@ class AuditOptions(AuditSettings):
     )
     favorable: Annotated[bool | None, Flag("meaning", form="switch", opposite="adverse")] = Field(
         None, description="Whether a positive decision is good to get. Decides who is harmed."
+    )
+    assistive: Annotated[bool, Flag("meaning", form="switch")] = Field(
+        False, description="A positive decision brings help to those whose label shows need."
     )
     reference: Annotated[Any, Flag("meaning", "COL=VALUE", "value by column")] = Field(
         None, description="By attribute, the group to compare with; by default the largest."

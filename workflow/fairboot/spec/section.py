@@ -1,5 +1,6 @@
 """What every config section shares: unknown keys are errors, and errors read as one sentence."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
@@ -16,6 +17,8 @@ from pydantic import (
 
 from fairboot.errors import InputError, suggest
 from fairboot.spec.spelling import as_parameter
+
+PERCENT = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*%\s*")
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """The settings that an audit and a study share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from fairboot.limits import MAX_RESAMPLES
-from fairboot.spec.section import Flag, Section, one_of
+from fairboot.spec.section import PERCENT, Flag, Section, one_of
 
 PAPER_ALPHAS = [0.05, 0.025, 0.001]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
@@ -13,26 +13,36 @@ Resamples = Annotated[int, Field(ge=2, le=MAX_RESAMPLES)]
 _JUDGING = Flag("judging", "X")
 
 
+def _from_percent(value: Any) -> Any:
+    percent = PERCENT.fullmatch(value) if isinstance(value, str) else None
+    return float(percent[1]) / 100 if percent else value
+
+
 class StandardSpec(Section):
     seed: Annotated[int, Flag("output", "N")] = Field(
         0, description="The seed from which all random numbers follow."
     )
-    tolerance: Annotated[float, _JUDGING] = Field(
+    tolerance: Annotated[float, BeforeValidator(_from_percent), _JUDGING] = Field(
         0.1,
         ge=0,
         lt=1,
         description=(
-            "The largest acceptable gap. For a `value` it is in its units; a config calls that"
-            " `value_tolerance`."
+            "The largest acceptable gap. For a `value` it is in its units, or a share of the"
+            " reference's mean such as 5%; a config calls that `value_tolerance`."
         ),
     )
-    ratio_tolerance: Annotated[Fraction, _JUDGING] = Field(
-        0.8, description="The smallest acceptable impact ratio."
+    ratio_tolerance: Annotated[float, _JUDGING] = Field(
+        0.8,
+        ge=0,
+        lt=1,
+        description="The smallest acceptable ratio of two groups, or 0 for no limit on ratios.",
     )
     max_adverse_ratio: Annotated[float | None, _JUDGING] = Field(
         None,
         gt=1,
-        description="Hold each group's rate of adverse decisions to this many times the lowest.",
+        description=(
+            "The largest acceptable ratio of adverse decisions, if not 1 ÷ `ratio_tolerance`."
+        ),
     )
     confidence: Annotated[Fraction, _JUDGING] = Field(
         0.95, ge=0.5, description="The confidence level of the intervals."
@@ -51,13 +61,13 @@ class StandardSpec(Section):
             "With controls: whether the `raw` gaps count at the gate, the `adjusted`, or `both`."
         ),
     )
-    joint: Annotated[bool, Flag("judging", form="switch")] = Field(
-        False, description="Widen the intervals to hold for all metrics and attributes at once."
+    joint: Annotated[bool, Flag("judging", form="switch", opposite="no-joint")] = Field(
+        True, description="Share the risk of error among all that is judged."
     )
     min_cell: Annotated[int, Flag("output", "N")] = Field(
         5, ge=1, description="The fewest people behind any number in a page, workbook or figure."
     )
 
     def standard(self) -> dict:
-        """The arguments of `fairboot.core.verdicts.Standard`."""
+        """The arguments of `fairboot.core.standard.Standard`."""
         return self.model_dump(include=set(StandardSpec.model_fields) - {"seed"})

@@ -1,5 +1,7 @@
 """How a table is to be read and understood. A study's dataset and an audit both come to this."""
 
+import math
+from contextlib import suppress
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
@@ -17,12 +19,23 @@ from fairboot.spec.columns import (
 )
 from fairboot.spec.ll144_preset import for_ll144
 from fairboot.spec.reading import Reading
-from fairboot.spec.section import Section, as_list, one_of
+from fairboot.spec.section import PERCENT, Section, as_list, one_of
 from fairboot.spec.watch import MonitorSpec, ScanSpec
 
 Names = Annotated[list[str], BeforeValidator(as_list)]
 Preset = Annotated[str, one_of(["ll144"])]
 MissingPolicy = Annotated[str, one_of(["drop", "error", "group"])]
+
+
+def _amount_or_share(value: Any) -> float | str | None:
+    if value is None:
+        return None
+    if percent := PERCENT.fullmatch(str(value)):
+        return f"{float(percent[1]):g}%"
+    with suppress(TypeError, ValueError):
+        if 0 <= float(value) < math.inf and not isinstance(value, bool):
+            return float(value)
+    raise ValueError(f"{value!r} should be a number of at least 0, or a share such as 5%.")
 
 
 class TableSpec(Section):
@@ -33,6 +46,9 @@ class TableSpec(Section):
     label: Label | None = Field(None, description="The true outcome. Optional with `decisions`.")
     favorable: bool | None = Field(
         None, description="The same as `label.favorable`, where there is no label."
+    )
+    assistive: bool = Field(
+        False, description="A positive decision brings help to those whose label shows need."
     )
     rest_negative: bool = Field(
         False,
@@ -63,8 +79,12 @@ class TableSpec(Section):
     min_share: Share | None = Field(
         None, description="Leave groups under this share of the rows out of the impact ratios."
     )
-    value_tolerance: float | None = Field(
-        None, ge=0, description="The largest acceptable gap in a `value`, in its units."
+    value_tolerance: Annotated[Any, BeforeValidator(_amount_or_share)] = Field(
+        None,
+        description=(
+            "The largest acceptable gap in a `value`: in its units, or a share of the"
+            " reference's mean, such as `5%`."
+        ),
     )
     sd_tolerance: float = Field(
         0.2,
@@ -116,8 +136,9 @@ class TableSpec(Section):
         return any(model.value for model in self.decisions.values())
 
     def standard(self) -> dict[str, Any]:
-        """Its part of the arguments of `fairboot.core.verdicts.Standard`."""
-        return self.model_dump(include={"min_share", "value_tolerance", "sd_tolerance"})
+        """Its part of the arguments of `fairboot.core.standard.Standard`."""
+        keys = {"min_share", "value_tolerance", "sd_tolerance", "assistive", "preset"}
+        return self.model_dump(include=keys)
 
     @property
     def exact_columns(self) -> list[str]:
@@ -143,7 +164,20 @@ class TableSpec(Section):
     @property
     def is_favorable(self) -> bool | None:
         said = self.label.favorable if self.label else None
-        return self.favorable if said is None else said
+        said = self.favorable if said is None else said
+        return True if said is None and self.assistive else said
+
+    def _check_assistive(self) -> None:
+        if self.is_favorable is False or self.preset:
+            raise ValueError(
+                "`assistive` says that a positive decision brings help, so it goes with neither"
+                " --adverse (`favorable: false`) nor a preset. Remove one."
+            )
+        if self.label is None or self.has_values:
+            raise ValueError(
+                "`assistive` needs decisions or scores, and a `label` (--label) that shows need."
+                " Without those, give `favorable` (--favorable)."
+            )
 
     def _check_monitored(self) -> None:
         if not self.decisions:
@@ -172,6 +206,8 @@ class TableSpec(Section):
             check_rising(cuts)
             if self.scan and name not in self.scan.over:
                 raise ValueError(f"scan: cuts names {name!r}, which is not under `over`.")
+        if self.assistive:
+            self._check_assistive()
         if self.monitor:
             self._check_monitored()
         if both := set(self.numeric) & set(self.categorical):

@@ -7,7 +7,7 @@ from fairboot.core.metrics import DENOMINATORS
 from fairboot.core.records import Record, Tables
 from fairboot.core.sample import Outputs
 from fairboot.core.summary import Attribute, people_in, tally
-from fairboot.stats.estimators.means import deviation_within_groups
+from fairboot.stats.estimators.deviations import Deviations
 from fairboot.stats.estimators.quantities import share_of_each_row
 
 
@@ -49,7 +49,7 @@ def differs_by_few(
 def cell_sizes(outputs: Outputs, parts: Attribute | None, metrics: list[str]) -> Tables:
     """`parts` are strata or periods. `deviations` tell how far people differ in each mean."""
     deviations = [
-        {"metric": name, "deviation": deviation_within_groups(outputs.sample, shares).size}
+        {"metric": name, "deviation": Deviations.of(outputs.sample, shares).of_all}
         for name in metrics
         if (shares := share_of_each_row(name, outputs)) is not None
     ]

@@ -9,7 +9,6 @@ import numpy as np
 from fairboot.core.analysis import Analysis, joined
 from fairboot.core.cells import cell_of
 from fairboot.core.contrast import Contrast
-from fairboot.core.metrics import RATES
 from fairboot.core.quantities import Quantity
 from fairboot.core.records import PUBLIC, Record
 from fairboot.core.sample import Outputs
@@ -19,14 +18,14 @@ from fairboot.stats.cell_sizes import cell_sizes, differs_by_few
 from fairboot.stats.contrasts import groups
 from fairboot.stats.contrasts.adjusted import POOLED_RATES, Adjustment, beside_raw
 from fairboot.stats.contrasts.decisions import Decisions
+from fairboot.stats.contrasts.judging import Judging, error_sets
 from fairboot.stats.contrasts.paired import conclude
 from fairboot.stats.contrasts.pairs import Pairs
 from fairboot.stats.contrasts.public_cut_offs import ROUNDED_AWAY, public_thresholds
 from fairboot.stats.contrasts.strata import Cells
-from fairboot.stats.contrasts.thresholds import SWEPT_RATES, Sweep, telling_cut_offs
+from fairboot.stats.contrasts.thresholds import SWEPT_RATES, Sweep
 from fairboot.stats.estimators import quantities, scores
-from fairboot.stats.estimators.estimated import Estimated, Tolerance
-from fairboot.stats.estimators.means import Means, tolerance_of
+from fairboot.stats.estimators.estimated import Estimated
 
 # The tables of a score, which can be long. Each is the method of that name.
 ALONG_SCORES = ("thresholds", "reliability", f"{PUBLIC}thresholds", f"{PUBLIC}reliability")
@@ -78,24 +77,28 @@ class Examination:
 
     @property
     def _parts(self) -> int:
-        """With `joint`, rates and other quantities share the error rate, raw and adjusted."""
-        has_both = self.outputs.decides and (self.quantities or self.own)
-        kinds = 2 if has_both else 1
-        scopes = 1 if self.outputs.stratum is None else 2
-        return (1 + len(self.others)) * kinds * scopes
-
-    def _alpha(self, metrics: int) -> float:
-        families = self._parts * max(metrics, 1) if self.standard.joint else 1
-        return (1 - self.standard.confidence) / families
-
-    @property
-    def _quantity_alpha(self) -> float:
-        return self._alpha(len(self.quantities) + len(self.own))
+        """Each metric is judged for every attribute, and perhaps with and without controls."""
+        is_twice = self.outputs.stratum is not None and self.standard.gate_on == "both"
+        return (1 + len(self.others)) * (2 if is_twice else 1)
 
     @cached_property
-    def _tolerance(self) -> Tolerance:
-        """For its quantities."""
-        return tolerance_of(self.outputs, self.standard)
+    def _quantity_names(self) -> list[str]:
+        return [metric.name for metric in self.quantities] + [x.quantity.name for x in self.own]
+
+    @cached_property
+    def _judgings(self) -> dict[str, Judging]:
+        """Of its quantities."""
+        rates = [rate.name for rate in self.decisions.rates] if self.outputs.decides else []
+        metrics = rates + self._quantity_names
+        return {
+            name: Judging.of(
+                name,
+                self.outputs,
+                self.standard,
+                error_sets(name, metrics, self.standard, self._parts),
+            )
+            for name in self._quantity_names
+        }
 
     def _without_small(self, too_few: Collection[str] = ()) -> Summary | None:
         """Without the groups under `min_share`, and any that are named."""
@@ -112,35 +115,39 @@ class Examination:
     @cached_property
     def decisions(self) -> Decisions:
         summary = self.outputs.outcomes.summary
-        return Decisions(summary, self.standard, self.favorable, self._parts, self._without_small())
+        return Decisions(
+            summary,
+            self.standard,
+            self.favorable,
+            self._parts,
+            self._quantity_names,
+            self._without_small(),
+        )
 
     def of_quantity(self, estimated: Estimated) -> Analysis:
         """With a row of `fairness`, if it stands for fairness."""
         name = estimated.quantity.name
-        pairs = Pairs(estimated, self._quantity_alpha)
-        spread = groups.spread(name, [pairs], self._tolerance, self.favorable)
-        tables = {"groups": groups.levels(pairs, self.standard.confidence)}
+        pairs = Pairs(estimated, self._judgings[name])
+        spread = groups.spread(pairs)
+        tables = {"groups": groups.levels(pairs)}
         if name in self.measures:
             fairness = groups.as_fairness(spread, spread.difference)
             tables["fairness"] = [fairness | {"degenerate": self.decisions.degenerate}]
-        return Analysis(
-            [*groups.to_reference(pairs, self._tolerance, self.favorable), spread], tables
-        )
+        contrasts = groups.to_reference(pairs) + groups.harms(pairs) + groups.left_open(pairs)
+        return Analysis([*contrasts, spread], tables)
 
     def _adjusted(self) -> Iterator[Contrast]:
         outputs = self.outputs
         if outputs.decides:
             cell = outputs.known(cell_of(outputs.outcomes.label, outputs.outcomes.decision))
             merged, cell = outputs.sample.merged(cell)
-            adjustment = Adjustment(merged, self.standard, self.favorable, self.decisions.alpha)
-            for rate in self.decisions.rates:
-                if rate.name in POOLED_RATES:
-                    yield from adjustment.of_rate(rate, cell)
-        adjustment = Adjustment(outputs.sample, self.standard, self.favorable, self._quantity_alpha)
+            adjustment = Adjustment(merged)
+            for name, judging in self.decisions.judgings.items():
+                if name in POOLED_RATES:
+                    yield from adjustment.of_rate(judging, cell)
+        adjustment = Adjustment(outputs.sample)
         for metric in self._means:
-            values = outputs.by_row(metric.name)
-            shape = Means.of(outputs.sample, values, metric.name != "mean").shape
-            yield from adjustment.of_mean(metric, values, self._tolerance, shape)
+            yield from adjustment.of_mean(self._judgings[metric.name], outputs)
 
     def _people(self) -> list[Record]:
         outcomes = self.outputs.outcomes
@@ -170,7 +177,7 @@ class Examination:
         """Test its score against other models', whose records begin as given. They are a family."""
         outputs = self.outputs
         metrics = [x.name for x in self.quantities if x.name in ("roc_auc", "brier_score")]
-        alpha = self._alpha(1)
+        alpha = (1 - self.standard.confidence) / (1 + len(self.others) * self.standard.joint)
         records = [
             names
             | scores.compare_scores(
@@ -187,41 +194,31 @@ class Examination:
         return conclude(records, alpha)
 
     def strata(self) -> Analysis:
-        outputs = self.outputs
-        if outputs.stratum is None:
+        if self.outputs.stratum is None:
             return Analysis()
-        contrasts = []
-        if outputs.decides:
-            cells = Cells(outputs.outcomes.attribute, outputs.stratum)
-            rates = [RATES[name] for name in self.lead_rates]
-            tolerance = Tolerance(self.standard.tolerance)
-            contrasts += cells.of_rates(outputs.outcomes, rates, tolerance, self.decisions.alpha)
-        if self._means:
-            sample = outputs.sample
-            assert sample.stratum is not None
-            cells = Cells(sample.attribute, sample.stratum)
-            for metric in self._means:
-                values = outputs.by_row(metric.name)
-                contrasts += cells.of_mean(
-                    sample, metric, values, self._tolerance, self.favorable, self._quantity_alpha
-                )
-        return Analysis(contrasts)
+        judgings = [self._judgings[metric.name] for metric in self._means]
+        if self.outputs.decides:
+            judgings = [self.decisions.judgings[name] for name in self.lead_rates] + judgings
+        cells = Cells(self.outputs)
+        return Analysis([gap for judging in judgings for gap in cells.contrasts(judging)])
 
     @property
-    def _sweep(self) -> tuple[list[str], float, float]:
-        """The rates, their tolerance and the error rate of each."""
-        rates = [name for name in self.lead_rates if name in SWEPT_RATES]
-        rates = rates or SWEPT_RATES[: 3 if self._is_labelled else 1]
-        return rates, self.standard.tolerance, self._alpha(len(rates))
+    def _swept(self) -> list[Judging]:
+        """The rates that are shown along the cut-offs, with the error rate that a gate's have."""
+        names = [name for name in self.lead_rates if name in SWEPT_RATES]
+        names = names or SWEPT_RATES[: 3 if self._is_labelled else 1]
+        sets = self._parts * len(names) if self.standard.joint else 1
+        judgings = (self.decisions.judgings[name].as_at_gate() for name in names)
+        return [replace(judging, sets=max(sets, judging.sets)) for judging in judgings]
 
     def thresholds(self) -> list[Record]:
-        return [] if self.outputs.score is None else Sweep(self.outputs).table(*self._sweep)
+        return [] if self.outputs.score is None else Sweep(self.outputs).table(self._swept)
 
     def public_thresholds(self) -> list[Record]:
         if self.outputs.score is None or self.standard.min_cell == 1:
             return self.thresholds()
         spacing = self.standard.min_cell + (ROUNDED_AWAY if self._is_subtractable else 0)
-        return public_thresholds(self.outputs, *self._sweep, spacing)
+        return public_thresholds(self.outputs, self._swept, spacing)
 
     def reliability(self, min_cell: int = 1) -> list[Record]:
         score = self.outputs.score
@@ -232,16 +229,8 @@ class Examination:
     def public_reliability(self) -> list[Record]:
         return self.reliability(self.standard.min_cell)
 
-    def with_cut_offs(self, name: str, table: list[Record]) -> Analysis:
-        """One of `ALONG_SCORES`, with any contrasts that it shows."""
-        contrasts = []
-        if name.endswith("thresholds"):
-            is_round = name.startswith(PUBLIC)
-            contrasts = telling_cut_offs(table, self.standard.tolerance, self.favorable, is_round)
-        return Analysis(contrasts, {name: table})
-
     def along_scores(self) -> Analysis:
-        return joined(self.with_cut_offs(name, getattr(self, name)()) for name in ALONG_SCORES)
+        return Analysis(tables={name: getattr(self, name)() for name in ALONG_SCORES})
 
     @cached_property
     def _sizes(self) -> dict[str, list[Record]]:

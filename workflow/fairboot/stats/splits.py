@@ -1,7 +1,6 @@
 """One model and attribute of a study: for each split, and then across them."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +12,7 @@ from fairboot.core.records import NAN, Record
 from fairboot.core.sample import Outputs
 from fairboot.core.scopes import Raw
 from fairboot.stats.contrasts.pooling import Pool
+from fairboot.stats.estimators.calibration import logged_by_group, relative_of
 from fairboot.stats.estimators.estimated import Estimated
 from fairboot.stats.estimators.normal import student
 from fairboot.stats.examination import Examination
@@ -34,8 +34,7 @@ def _estimates(analysis: Analysis) -> dict[_Key, Record]:
     rows = analysis.tables["fairness"] + analysis.tables["groups"]
     estimates = {(row["metric"], row.get("group")): row for row in rows}
     for key, gap in _gaps(analysis).items():
-        judged = {"verdict": gap.verdict, "real": gap.real, "harmed": gap.harmed}
-        estimates[key] = gap.difference.columns() | judged
+        estimates[key] = gap.difference.columns()
     return estimates
 
 
@@ -69,7 +68,10 @@ class Splits:
         for key, row in _estimates(self._latest).items():
             self._estimates[key].append(row["estimate"])
         for estimated in quantities:
-            self._quantities[estimated.quantity.name].append(estimated)
+            name = estimated.quantity.name
+            if (relative := relative_of(name, outputs)) is not None:
+                estimated = replace(estimated, logged=logged_by_group(outputs.sample, relative))
+            self._quantities[name].append(estimated)
         for row in of_resamples["summary"]:
             if row["metric"] in INDIVIDUAL and row["metric"] in measures:
                 self._individual[row["metric"]].append((row["estimate"], row["variance"]))
@@ -86,18 +88,16 @@ class Splits:
         return records
 
     def _pooled(self) -> Analysis:
-        decisions = replace(self._like.decisions, summary=self._pool.summary(), without_small=None)
-        parts = [decisions.analysis(self._like.measures)]
-        parts.append(Analysis(tables={"fairness": self._individual_means()}))
-        for splits in self._quantities.values():
-            parts.append(self._like.of_quantity(bootstrapped.averaged(splits, self._pool.overlap)))
-        return joined(parts)
+        stratum = self._like.outputs.stratum
+        outputs = Outputs(self._pool.outcomes(), stratum=stratum and stratum.take(self._pool.rows))
+        averaged = [bootstrapped.averaged(x, self._pool.overlap) for x in self._quantities.values()]
+        analysis = replace(self._like, outputs=outputs, named=(), own=averaged).analysis()
+        return joined([analysis, Analysis(tables={"fairness": self._individual_means()})])
 
-    def across(self, sentence: Callable[[Contrast], str]) -> Analysis:
-        """The table `across_splits` and, if there are several splits, the gaps over them all."""
+    def across(self) -> Analysis:
+        """The table `across_splits` and, with several splits, the contrasts over them all."""
         is_single = self._pool.splits == 1
         pooled = self._latest if is_single else self._pooled()
-        gaps = _gaps(pooled)
         records = []
         for key, row in _estimates(pooled).items():
             by_split = np.array(self._estimates[key])
@@ -105,9 +105,8 @@ class Splits:
             records.append(
                 {"metric": key[0], "group": key[1], "splits": len(by_split)}
                 | {name: row[name] for name in ("estimate", "low", "high")}
-                | {name: row.get(name) for name in ("verdict", "real", "harmed")}
-                | {"sentence": sentence(gaps[key]) if key in gaps else None}
+                | {"verdict": row.get("verdict")}
                 | {"mean": float(by_split.mean()) if len(by_split) else NAN}
                 | {"deviation": float(by_split.std(ddof=1)) if len(by_split) > 1 else NAN}
             )
-        return Analysis([] if is_single else list(gaps.values()), {"across_splits": records})
+        return Analysis([] if is_single else pooled.contrasts, {"across_splits": records})

@@ -6,15 +6,16 @@ import numpy as np
 
 from fairboot.core.analysis import Analysis, joined
 from fairboot.core.measures import group_criteria, is_own
+from fairboot.core.metrics import RATES, plain_form
 from fairboot.core.records import GIVEN, Record, Tables
 from fairboot.core.sample import Outputs
 from fairboot.core.standard import Standard
 from fairboot.data.dataset import UNSAID_FAVORABLE, Dataset
+from fairboot.findings.focus import rates_among
 from fairboot.models.own_metrics import UNCALIBRATED
 from fairboot.report.definitions import TABLES
 from fairboot.report.documented import every_table, with_words
 from fairboot.report.formats import csv_text
-from fairboot.report.sentences import sentence
 from fairboot.stats.examination import Examination
 from fairboot.stats.resampling import components
 from fairboot.stats.resampling.variances import Resampled
@@ -69,12 +70,19 @@ def _hyperparameters(decided: Decided) -> list[Record]:
     ]
 
 
+def _lead_rates(job: Job, dataset: Dataset, studied: list[str]) -> list[str]:
+    """Those that are followed by stratum and by cut-off."""
+    judged = map(plain_form, rates_among(job.settings["standard"]["judged"]))
+    rates = dict.fromkeys([*studied, *judged])
+    return [name for name in rates if dataset.label is not None or not RATES[name].needs_label]
+
+
 def _of_model(job: Job, dataset: Dataset, lead_rates: list[str]) -> dict[str, Splits]:
     """By attribute."""
     return {
         attribute.name: Splits(
             Examination(
-                Outputs(dataset.undecided(attribute)),
+                Outputs(dataset.undecided(attribute), stratum=dataset.stratum),
                 Standard(**job.settings["standard"]),
                 job.settings["measures"],
                 lead_rates,
@@ -123,7 +131,9 @@ def _write(job: Job, analysis: Analysis) -> None:
         analysis.public,
     )
     write_analysis(job.outputs["overview"], overview)
-    by_split = [contrast for contrast in analysis.contrasts if contrast.split is not None]
+    # With one split, the tables have the contrasts as they are judged, among the study's models.
+    is_pooled = any(contrast.split is None for contrast in analysis.contrasts)
+    by_split = [x for x in analysis.contrasts if is_pooled and x.split is not None]
     tables = every_table(replace(analysis, contrasts=by_split))
     documented = {name: rows for name, rows in tables.items() if name in TABLES}
     write_analysis(job.outputs["analysis"], Analysis(tables=documented))
@@ -133,8 +143,8 @@ def _write(job: Job, analysis: Analysis) -> None:
 def run(job: Job) -> None:
     dataset = replace(read_dataset(job.input("rows")), favorable=job.settings["favorable"])
     criteria = group_criteria(job.settings["measures"], dataset.label is not None)
-    lead_rates = list(dict.fromkeys(rate for criterion in criteria for rate in criterion.rates))
-    by_attribute = _of_model(job, dataset, lead_rates)
+    studied = [rate for criterion in criteria for rate in criterion.rates]
+    by_attribute = _of_model(job, dataset, _lead_rates(job, dataset, studied))
     parts = []
     within_splits = defaultdict(list)
     files = [job.inputs[name] for name in ("decisions", "counts", "rowwise")]
@@ -152,7 +162,7 @@ def run(job: Job) -> None:
     held_out_share = len(outcomes.decision) / len(dataset) if dataset.test is None else 1
     parts.append(_components(job, within_splits, held_out_share))
     for attribute, splits in by_attribute.items():
-        parts.append(splits.across(sentence).about(job.subject(attribute), split=None))
+        parts.append(splits.across().about(job.subject(attribute), split=None))
     analysis = with_words(joined(parts))
-    _warn(job, dataset, analysis.tables, set(lead_rates))
+    _warn(job, dataset, analysis.tables, set(studied))
     _write(job, analysis)

@@ -1,7 +1,10 @@
 from fairboot.core.contrast import by
 from fairboot.core.records import subject
+from fairboot.core.standard import Standard
 from fairboot.errors import InputError
-from fairboot.findings.gate import failures, judged
+from fairboot.findings.claims import Claim
+from fairboot.findings.gate import failures, judged, worst_first
+from fairboot.findings.many_models import allowing_for_models
 from fairboot.report.formats import counted
 from fairboot.report.sentences import gate_sentences
 from fairboot.steps.job import Job
@@ -12,26 +15,25 @@ MOST_SHOWN = 3
 
 
 def run(job: Job) -> None:
+    standard = Standard(**job.settings["standard"])
     analysis = read_analysis(job.inputs["overviews"] + job.inputs["further"])
-    fail_on = job.settings["fail_on"]
-    by_subject = by(analysis.contrasts, lambda contrast: contrast.subject)
-    failed = []
-    count = 0
-    for whose in dict.fromkeys([*map(subject, analysis.tables["people"]), *by_subject]):
-        contrasts = by_subject[whose]
-        at_gate = judged(contrasts, job.settings["chosen"][whose.dataset], job.settings["gate_on"])
-        place = " / ".join(whose)
-        if not at_gate:
+    contrasts = allowing_for_models(analysis, standard).contrasts
+    at_gate = judged(contrasts, standard.gate_on)
+    has_verdict = by(at_gate, lambda contrast: contrast.subject)
+    for whose in map(subject, analysis.tables["people"]):
+        if whose not in has_verdict:
             raise InputError(
-                f"{place} has no verdict for `fail_on` to look at. Give it a label or a"
+                f"{' / '.join(whose)} has no verdict for `fail_on` to look at. Give it a label or a"
                 " threshold, or name one of its metrics in `gate_metrics`."
             )
-        sentences = gate_sentences(failures(at_gate, fail_on), contrasts)
-        failed += [f"{place}: {sentence}" for sentence in sentences]
-        count += len(at_gate)
-    if failed:
+    fail_on = job.settings["fail_on"]
+    if failed := failures(at_gate, fail_on):
+        shown = worst_first(sorted(failed, key=lambda x: -Claim(x).sure_harm))[:MOST_SHOWN]
+        sentences = gate_sentences(shown, contrasts, standard.gate_on)
+        said = (f"{' / '.join(x.subject)}: {y}" for x, y in zip(shown, sentences, strict=True))
         raise InputError(
             f"the results are written, and `fail_on: {fail_on}` fails on"
-            f" {counted(len(failed), 'finding')}. {' '.join(failed[:MOST_SHOWN])}"
+            f" {counted(len(failed), 'finding')}. {' '.join(said)}"
         )
-    write_text(job.outputs["passed"], f"{counted(count, 'verdict')} pass `fail_on: {fail_on}`.\n")
+    passed = f"{counted(len(at_gate), 'verdict')} pass `fail_on: {fail_on}`.\n"
+    write_text(job.outputs["passed"], passed)

@@ -15,12 +15,6 @@ from fairboot.stored.analyses import write_analysis
 from fairboot.stored.datasets import read_dataset
 from fairboot.stored.decisions import read_decisions
 
-FIRM = 0.1  # of α: the p-values that the calibration study found to hold for the methods too
-MARGINAL = (
-    "{} and {} differ in accuracy with p = {:.3f}. That holds for the models that were fitted here."
-    " It is too weak to show that the methods differ, since training on other rows adds noise."
-)
-
 
 def run(job: Job) -> None:
     dataset, paths = read_dataset(job.input("rows")), job.inputs["decisions"]
@@ -28,7 +22,7 @@ def run(job: Job) -> None:
     criteria = group_criteria(job.settings["measures"], dataset.label is not None)
     standard = Standard(confidence=job.settings["confidence"], joint=job.settings["joint"])
 
-    def compare(summaries: dict[tuple, Summary], place: Record) -> list[Record]:
+    def compare(summaries: dict[tuple, Summary], place: Record, is_refitted: bool) -> list[Record]:
         named = [
             (
                 models[model]
@@ -39,7 +33,7 @@ def run(job: Job) -> None:
             )
             for (attribute, model, baseline), summary in summaries.items()
         ]
-        return paired.compare_all(named, criteria, standard)
+        return paired.compare_all(named, criteria, standard, is_refitted)
 
     pools = {
         (attribute.name, *pair): Pool(dataset.undecided(attribute), models=2)
@@ -59,10 +53,11 @@ def run(job: Job) -> None:
                 key = own.attribute.name, model, baseline
                 summaries[key] = own.beside(other)
                 pools[key].add(decided[model].record["held"], own.decision, other)
-        records += compare(summaries, {"split": split})
+        records += compare(summaries, {"split": split}, bool(job.settings["folds"]))
     if batches > 1:
         summaries = {key: pool.summary() for key, pool in pools.items()}
-    across, naming = compare(summaries, {}), Naming(job.settings["titles"])
+    across = compare(summaries, {}, batches > 1 or bool(job.settings["folds"]))
+    naming = Naming(job.settings["titles"])
     needs_group = {
         tuple(own.values())[1:]: need
         for own, need in zip(models, job.settings["comparisons"]["needs_group"], strict=True)
@@ -77,13 +72,6 @@ def run(job: Job) -> None:
             needs_group[baseline],
         )
 
-    is_pooled = batches > 1 or job.settings["folds"]
-    for row in across if is_pooled else ():
-        is_marginal = (
-            FIRM * (1 - standard.confidence) <= row["p_adjusted"] < 1 - standard.confidence
-        )
-        if row["metric"] == "accuracy" and is_marginal:
-            job.warn(MARGINAL.format(naming.model(row), naming.baseline(row), row["p_adjusted"]))
     tables = worded({"comparisons": records, "across_comparisons": across})
     tables["alternatives"] = alternatives(
         tables["across_comparisons"], job.settings["accuracy_margin"], sides

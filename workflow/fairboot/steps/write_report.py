@@ -1,7 +1,9 @@
 from pathlib import Path
 
 from fairboot.core.records import where
+from fairboot.core.standard import Standard
 from fairboot.findings.evidence import unknown_shares
+from fairboot.findings.many_models import allowing_for_models
 from fairboot.report.naming import Naming
 from fairboot.report.pages.page import render, study_scope
 from fairboot.report.pages.study_pictures import Picture
@@ -21,6 +23,7 @@ def run(job: Job) -> None:
     analysis = read_analysis(
         job.inputs["overviews"] + job.inputs["further"] + job.inputs["comparisons"]
     )
+    analysis = allowing_for_models(analysis, Standard(**job.settings["standard"]))
     config = manifest["config"]
     tables = analysis.tables
     tables["comparisons"] = where(tables["comparisons"], split=0)

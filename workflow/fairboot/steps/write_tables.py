@@ -1,6 +1,10 @@
+from fairboot.core.analysis import Analysis, joined
+from fairboot.core.scopes import Subgroup
+from fairboot.core.standard import Standard
 from fairboot.findings.frontier import mark_unbeaten
+from fairboot.findings.many_models import allowing_for_models
 from fairboot.report.definitions import TABLES
-from fairboot.report.documented import every_table, rates_first
+from fairboot.report.documented import every_table, rates_first, with_standing_gaps
 from fairboot.report.formats import csv_text
 from fairboot.report.sweeps import along_sweeps
 from fairboot.stats.contrasts.across import across_datasets
@@ -11,8 +15,15 @@ from fairboot.stored.analyses import read_analysis, read_tables
 
 def run(job: Job) -> None:
     tables = read_tables(job.inputs["analyses"] + job.inputs["comparisons"])
-    for name, rows in every_table(read_analysis(job.inputs["further"])).items():
+    further = read_analysis(job.inputs["further"])
+    analysis = joined([read_analysis(job.inputs["overviews"]), further])
+    contrasts = allowing_for_models(analysis, Standard(**job.settings["standard"])).contrasts
+    # A model with several splits has the rows of each by itself already.
+    pooled = {contrast.subject for contrast in contrasts if contrast.split is None}
+    once = [x for x in contrasts if x.subject not in pooled or isinstance(x.scope, Subgroup)]
+    for name, rows in every_table(Analysis(once, further.tables)).items():
         tables[name] += rows
+    tables["across_splits"] = with_standing_gaps(tables["across_splits"], contrasts)
     for place, text in job.settings["idle_keys"]:
         job.warn(text, place)
     mark_unbeaten(tables["fairness"])

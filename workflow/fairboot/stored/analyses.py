@@ -7,9 +7,10 @@ from typing import Any
 
 from fairboot.core import scopes
 from fairboot.core.analysis import Analysis, joined
-from fairboot.core.contrast import Against, Contrast, Family, FurtherRows, Limits, Reason, Side
+from fairboot.core.contrast import Against, Contrast, Family, FurtherRows, Reason, Side
 from fairboot.core.interval import Interval
 from fairboot.core.records import Subject, Tables
+from fairboot.core.verdicts import Limits
 from fairboot.storage import FORMAT, write_text
 
 _FIELDS = [field.name for field in fields(Contrast)]
@@ -20,7 +21,9 @@ _TUPLES: dict[str, Any] = {
     "rival": Side,
     "difference": Interval,
     "ratio": Interval,
+    "complement": Interval,
     "standardized": Interval,
+    "to_rival": Interval,
     "declined": Reason,
     "to_settle": FurtherRows,
     "subject": Subject,
@@ -39,11 +42,10 @@ def _unpacked(values: list) -> Contrast:
     scope, *particulars = parts["scope"]
     particulars = [Interval._make(x) if isinstance(x, list) else x for x in particulars]
     parts["scope"] = getattr(scopes, scope)(*particulars)
-    other_side, size = parts["family"]
-    parts["family"] = Family(Against(other_side), size)
-    if parts["limits"]:
-        tolerance, deviations, band = parts["limits"]
-        parts["limits"] = Limits(tolerance, deviations, band and tuple(band))
+    other_side, *sizes = parts["family"]
+    parts["family"] = Family(Against(other_side), *sizes)
+    tolerance, deviations, *bands = parts["limits"]
+    parts["limits"] = Limits(tolerance, deviations, *(band and tuple(band) for band in bands))
     return Contrast(**parts)
 
 

@@ -208,10 +208,8 @@ def periods(table: Table, spec: MonitorSpec) -> Attribute:
     return Attribute(column, tuple(every.astype(str)), codes)
 
 
-def kept_periods(
-    table: Table, period: Attribute, kept: np.ndarray, cluster: str | None
-) -> Attribute:
-    """On the rows that are kept. The monitor takes each period to be a new sample."""
+def kept_periods(table: Table, period: Attribute, kept: np.ndarray) -> Attribute:
+    """On the rows that are kept."""
     names, codes = period.groups, period.codes[kept].astype(np.int32)
     is_empty = np.bincount(codes, minlength=len(names)) == 0
     if empty := [names[at] for at in np.flatnonzero(is_empty)]:
@@ -220,15 +218,4 @@ def kept_periods(
             f"There are no usable rows for {', '.join(empty[:6])}{more}. The gap so far is"
             " carried over."
         )
-    if cluster:
-        ids = categories(table.take(kept), cluster, fold_case=False)
-        span = pd.Series(codes).groupby(ids.codes).agg(["min", "max"])
-        span = span[span["min"] < span["max"]]
-        for at, (one, other) in span.head(1).iterrows():
-            raise table.error(
-                f"{ids.names[at]!r} occurs in both {names[one]} and {names[other]}, as"
-                f" {len(span):,} cluster(s) do in several periods. Their periods are then not new"
-                " evidence. Keep only each one's first period.",
-                cluster,
-            )
     return Attribute(period.name, names, codes)

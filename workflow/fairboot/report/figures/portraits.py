@@ -4,7 +4,7 @@ from fairboot.core.contrast import EXCLUDED, REST, Against, Contrast, against, w
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import ALIASES, RATES, metrics_behind
 from fairboot.core.records import about, grouped, is_missing, where
-from fairboot.core.scopes import Adjusted, CutOff, Period, Raw, Subgroup
+from fairboot.core.scopes import Adjusted, Period, Raw, Subgroup
 from fairboot.errors import InputError, suggest
 from fairboot.findings.choice import Choice
 from fairboot.findings.claims import Claim, Severity
@@ -13,15 +13,17 @@ from fairboot.report.figures.rates import Course, Mark, Portrait
 from fairboot.report.formats import BLANK, capital
 from fairboot.report.naming import metric_name
 from fairboot.report.report import Report
-from fairboot.report.words.findings import measured, setting
+from fairboot.report.sentences import counts_negatives, measured
+from fairboot.report.tables.grids import title_in
+from fairboot.report.words.findings import setting, voice
 
 MOST_PORTRAITS = 2
 MOST_GROUPS = 12
 
 
 def _beside(report: Report, claim: Claim, scope: type) -> list[Contrast]:
-    """The first split's contrasts of the claim's model, attribute and metric."""
-    wanted = claim.subject, claim.metric, 0
+    """The contrasts of the claim's model, attribute, metric and split."""
+    wanted = claim.subject, claim.metric, claim.contrast.split
     return [x for x in within(report.contrasts, scope) if (x.subject, x.metric, x.split) == wanted]
 
 
@@ -30,11 +32,17 @@ def _scale(metric: str) -> int:
 
 
 def _axis(report: Report, claim: Claim) -> str:
-    return measured(report, claim) + (", %" if claim.metric in RATES else "")
+    return measured(claim, voice(report, claim.subject.dataset)) + (
+        ", %" if claim.metric in RATES else ""
+    )
 
 
 def _place(report: Report, claim: Claim) -> str:
     return ", ".join(setting(report, claim.subject, claim.scope is Subgroup))
+
+
+def _told(claim: Claim, level: Interval) -> Interval:
+    return level.complement() if counts_negatives(claim) else level
 
 
 def _levels(report: Report, claim: Claim) -> dict[str, Interval]:
@@ -43,12 +51,11 @@ def _levels(report: Report, claim: Claim) -> dict[str, Interval]:
     table = "across_splits" if contrast.split is None else "groups"
     ratios = against(_beside(report, claim, Raw), Against.HIGHEST) if contrast.decisions else []
     excluded = {ratio.group.name for ratio in ratios if ratio.reason == EXCLUDED}
-    negative = "favorable" if contrast.favorable is False else "adverse"
     levels = {}
     for row in about(where(report.tables[table], metric=claim.metric), claim.subject):
         if row["group"] not in (None, *excluded) and row["estimate"] is not BLANK:
             level = Interval(row["estimate"], row["low"], row["high"])
-            levels[row["group"]] = level.complement() if contrast.decisions == negative else level
+            levels[row["group"]] = _told(claim, level)
     return levels
 
 
@@ -72,18 +79,21 @@ def _of_groups(report: Report, claims: list[Claim]) -> Portrait:
 
 def _of_periods(report: Report, claim: Claim) -> Course:
     contrast = claim.contrast
-    gaps = [gap for gap in _beside(report, claim, Period) if gap.group.name == contrast.group.name]
-    periods = list(map(period_of, gaps))
+    gaps = _beside(report, claim, Period)
+    periods = [period_of(gap) for gap in gaps if gap.group.name == contrast.group.name]
     levels = {
-        contrast.group.name: [period.level for period in periods],
-        contrast.other.name: [period.other_level for period in periods],
+        name: [_told(claim, period_of(gap).level) for gap in gaps if gap.group.name == name]
+        for name in claim.names
     }
+    if contrast.against == Against.REFERENCE:
+        levels[contrast.other.name] = [_told(claim, period.other_level) for period in periods]
+    shared = min(map(len, levels.values()))
     return Course(
         capital(_place(report, claim)),
         _axis(report, claim),
         _scale(claim.metric),
-        [period.name for period in periods],
-        {name: levels[name] for name in claim.names},
+        [period.name for period in periods][-shared:],
+        {name: levels[name][-shared:] for name in claim.names},
         periods[-1].since,
     )
 
@@ -93,32 +103,30 @@ def _of_subgroups(report: Report, claim: Claim) -> Portrait:
     for gap in _beside(report, claim, Subgroup)[:MOST_GROUPS]:
         rest = gap.other.value
         level = Interval(gap.group.value, rest + gap.difference.low, rest + gap.difference.high)
-        marks.append(Mark(gap.group.name, level, True, rest))
+        rest = 1 - rest if counts_negatives(claim) else rest
+        marks.append(Mark(gap.group.name, _told(claim, level), True, rest))
     title = f"{_place(report, claim) or 'subgroups that were found'}, against {REST} (rings)"
     return Portrait(capital(title), _axis(report, claim), _scale(claim.metric), marks)
 
 
 def _of_gaps(report: Report, claim: Claim) -> Portrait:
-    """At a cut-off, or with and without controls."""
+    """With and without controls."""
     contrast = claim.contrast
-    if isinstance(contrast.scope, CutOff):
-        gaps = {f"at a cut-off of {contrast.scope.threshold:g}": contrast}
-    else:
-        pair = contrast.group.name, contrast.other.name
-        gaps = {
-            name: gap
-            for name, scope in (("without controls", Raw), ("like with like", Adjusted))
-            for gap in _beside(report, claim, scope)
-            if (gap.group.name, gap.other.name) == pair
-            and gap.against in (Against.REFERENCE, Against.EXTREME)
-            and not gap.decisions
-        }
+    pair = contrast.group.name, contrast.other.name
+    gaps = {
+        name: gap
+        for name, scope in (("without controls", Raw), ("like with like", Adjusted))
+        for gap in _beside(report, claim, scope)
+        if (gap.group.name, gap.other.name) == pair
+        and gap.against in (Against.REFERENCE, Against.EXTREME)
+        and not gap.decisions
+    }
     is_turned = claim.worse.name != contrast.group.name
     marks = [
         Mark(name, gap.difference.negated() if is_turned else gap.difference)
         for name, gap in gaps.items()
     ]
-    axis = f"gap in {metric_name(claim.metric)}{', points' if claim.metric in RATES else ''}"
+    axis = f"gap in {title_in(report, claim.metric)}{', points' if claim.metric in RATES else ''}"
     title = f"{capital(_place(report, claim))}: {' less '.join(claim.names)}"
     return Portrait(title, axis, _scale(claim.metric), marks, [*gaps.values()][-1].tolerance)
 
@@ -162,7 +170,7 @@ def portraits(report: Report, claims: list[Claim]) -> list[Portrait | Course]:
 def portrait_of(report: Report, metric: str | None, attribute: str | None) -> Portrait | Course:
     """That of the most serious claim, among those in this metric and attribute."""
     choice = Choice(report)
-    claims = choice.picked + choice.candidates + sorted(choice.every, key=lambda x: x.severity)
+    claims = choice.picked + choice.ranked + sorted(choice.gaps, key=lambda x: x.severity)
     if metric is not None and claims:
         rates = metrics_behind(ALIASES.get(metric, metric))
         if not (known := dict.fromkeys(claim.metric for claim in claims)).keys() & rates:

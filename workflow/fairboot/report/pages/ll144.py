@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from fairboot.core.contrast import Against
+from fairboot.core.contrast import Against, against
 from fairboot.core.metrics import IMPACT
 from fairboot.core.records import Record, grouped
 from fairboot.core.standard import Standard
@@ -53,7 +53,7 @@ def ll144_page(
     published = {name: report.tables[name] for name in ("people", "counts", "groups")}
     report = replace(
         report,
-        contrasts=[x for x in report.contrasts if x.against in (Against.HIGHEST, Against.LOWEST)],
+        contrasts=[replace(x, is_judged=True) for x in against(report.contrasts, Against.HIGHEST)],
         tables=defaultdict(list, published),
         config=report.config | {"metric": [IMPACT]},
     )

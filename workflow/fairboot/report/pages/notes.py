@@ -45,9 +45,6 @@ def _alternatives(report: Report) -> list[str]:
 def section_notes(report: Report) -> dict[str, list[str]]:
     contrasts = by(report.contrasts, lambda contrast: contrast.subject)
 
-    def of_controls(model: Subject) -> list[str]:
-        return sections.of_controls(contrasts[model], report.lead_rates[model.dataset])
-
     def of_scan(model: Subject) -> list[str]:
         return sections.limits_of_scan(contrasts[model], about(report.tables["reach"], model))
 
@@ -62,7 +59,7 @@ def section_notes(report: Report) -> dict[str, list[str]]:
         "mitigations": _some(mitigation_sentences(report)),
         "periods": _by_subject(report, "periods", lambda x: sections.of_monitor(contrasts[x])),
         "scan": _by_subject(report, "reach", of_scan),
-        "controls": _by_subject(report, "adjusted", of_controls),
+        "controls": _by_subject(report, "adjusted", lambda x: sections.of_controls(contrasts[x])),
         "quantities": _by_subject(report, "groups", of_levels),
         "thresholds": _by_subject(report, "thresholds", of_cut_offs),
         "alternatives": _alternatives(report),

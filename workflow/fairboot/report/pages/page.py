@@ -1,7 +1,6 @@
 """Put the report together as one HTML file that needs nothing else."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import yaml
@@ -36,6 +35,7 @@ def _of_study(report: Report, pictures: Sequence[Picture]) -> dict[str, Any]:
         "mitigations": mitigations(report),
         "overview": models.overview(report),
         "across_splits": splits > 1 and models.across_splits(report),
+        "pooled_gaps": splits > 1 and gaps.pooled_gaps(report),
         "across_comparisons": splits > 1
         and models.comparisons(report, report.tables["across_comparisons"], "across_comparisons"),
         "shares": variances.variance_shares(report),
@@ -82,6 +82,8 @@ def _meanings(report: Report) -> list[str]:
     }
     said = {name: report.favorable(name) for name in sorted(deciding)}
     if set(said.values()) <= {True, None} or set(said.values()) == {False}:
+        if any(report.direction(name)[1] for name in said):
+            return ["A positive decision brings help to those in need."]
         return ["A positive decision is adverse."] if False in said.values() else []
     adverse = " and ".join(name for name, favorable in said.items() if favorable is False)
     return [f"In {adverse}, a positive decision is adverse."]
@@ -101,10 +103,9 @@ def render(
     pictures: Sequence[Picture] = (),
 ) -> str:
     """`scope` says what was tested, and each of the `warnings` is a place and a text."""
-    # So that a table's remark says no more than the opening.
-    report = replace(report, marginal=frozenset(x.contrast for x in answer.choice.marginal))
     impact = sorted(
-        report.table("impact"), key=lambda x: 2 if is_missing(x["ratio"]) else x["ratio"]
+        (row for row in report.table("impact") if row["verdict"]),
+        key=lambda x: 2 if is_missing(x["ratio"]) else x["ratio"],
     )
     return rendered(
         "report.html",
@@ -121,7 +122,7 @@ def render(
             "gaps": gaps.rate_gaps(report, lead=True),
             "other_gaps": gaps.rate_gaps(report, lead=False),
             "harms": gaps.harms(report),
-            "adverse": gaps.adverse_ratios(report, report.table("impact")),
+            "adverse": gaps.adverse_ratios(report, impact),
             "impact": gaps.impact_ratios(report, gaps.worst_first(impact)),
             "criteria": models.criteria(report, report.tables["fairness"]),
             "comparisons": models.comparisons(report, report.tables["comparisons"]),

@@ -37,7 +37,7 @@ _CAPTIONS = {
 def _drawn(report: Report, kind: str, rows: list[Record], title: str) -> Figure:
     if kind == "thresholds":
         return along_cut_offs(
-            rows, title, report.config["tolerance"], report.config["ratio_tolerance"]
+            rows, title, report.config["tolerance"], report.config["ratio_tolerance"] or 1
         )
     if kind == "reliability":
         return reliability_curves(rows, title)

@@ -8,13 +8,10 @@ from fairboot.report.report import Report
 
 def _verdicts(report: Report) -> dict[str, str]:
     risk = f"{100 * report.alpha:g}%"
-    scope = "one model" if report.config["joint"] else "one metric and attribute of one model"
-    real = (
-        f"The interval rules out equality, which is a gap of 0 or a ratio of 1."
-        f" In the tables, the {risk} risk of a false finding is for"
-        f" {scope}, so among many a few can be chance. The opening sentences allow for all that"
-        " they were chosen from."
+    scope = (
+        "all that is judged" if report.config["joint"] else "one metric and attribute of one model"
     )
+    real = f"The interval rules out equality. The {risk} risk of a false finding is for {scope}."
     if report.tables["reach"] and not report.tables["people"]:
         real = (
             f"The interval excludes 0. The {risk} risk of a false finding is for the whole search."
@@ -27,23 +24,30 @@ def _verdicts(report: Report) -> dict[str, str]:
         "points": "Percentage points: 30% and 40% are 10 points apart.",
         "real": real,
         "tolerance": "The largest gap that was set as acceptable.",
+        "limit": (
+            "A gap is held to the tolerance and, where a ratio means something, to a limit on that."
+        ),
         "floor": (
             "The smallest ratio of two groups' rates that was set as acceptable. The four-fifths"
             " rule of thumb puts it at 0.8."
         ),
         "verdict": (
-            "Exceeds, if the whole interval is outside what is acceptable; within, if all of it is"
+            "Exceeds, if an interval lies wholly beyond its limit; within, if each lies wholly"
             " inside; and otherwise inconclusive."
         ),
         "alarm": (
-            "It rings when the gap is shown to have been beyond the tolerance since some period."
-            f" The chance that an attribute ever has a false one is at most {risk}."
+            "It rings when the gap is shown to have been beyond a limit since some period."
+            f" The chance of ever having a false one is at most {risk}, for {scope}."
         ),
     }
 
 
 _PLAIN = {
     "selection rate": "The share of a group that gets the positive decision.",
+    "denial rate": "The share of a group that does not get the favorable decision.",
+    "rate of adverse decisions": "The share of a group that is denied, flagged or the like.",
+    "base rate": "The share of a group whose outcome was positive.",
+    "observed ÷ expected": "The positive outcomes, divided by as many as the scores foretold.",
     "scoring rate": "The share of a group that scores above the median of everyone.",
     "true positive rate": (
         "Of those whose outcome was positive, the share that got the positive decision."

@@ -7,24 +7,21 @@ from fairboot.core.metrics import RATES
 from fairboot.core.records import NAN, Record, is_missing, subject
 from fairboot.core.verdicts import WITHHELD
 from fairboot.report.formats import number, p_value, shown_gap, shown_verdict
-from fairboot.report.naming import metric_name
 from fairboot.report.report import Report
-from fairboot.report.tables.gaps import remark, with_own_limits
+from fairboot.report.tables.gaps import RATIO, ratio_note, remark
 from fairboot.report.tables.grids import (
     GROUP,
-    GROUP_METRIC,
     REFERENCE,
     VERDICT,
     Column,
     Grid,
-    adjusted_for,
     context,
     count,
     field,
+    title_in,
+    titled,
 )
-from fairboot.report.words.sections import is_shown
 
-_RATIO = Column("Ratio", partial(with_own_limits, "ratio"), "ratio")
 _REMARK = Column("Remark", remark, kind="text")
 
 
@@ -38,7 +35,7 @@ def shown_adjusted(report: Report) -> list[Record]:
     return [
         row | {"raw": raw[_key(row)]}
         for row in report.table("adjusted")
-        if is_shown(row["metric"], report.lead_rates[row["dataset"]])
+        if row["judged"] or report.is_lead_rate(row)
     ]
 
 
@@ -46,12 +43,12 @@ def adjusted(report: Report) -> Grid:
     records = shown_adjusted(report)
     columns = [
         *context(report),
-        GROUP_METRIC,
+        titled(report),
         GROUP,
         REFERENCE,
         Column("Without controls", lambda row: shown_gap(row["raw"]), "raw_estimate"),
         Column("Like with like", shown_gap, "estimate"),
-        _RATIO,
+        RATIO,
         VERDICT,
     ]
     if not all(is_missing(row["shortfall"]) for row in records):
@@ -64,13 +61,13 @@ def adjusted(report: Report) -> Grid:
     caption = "Each group less its reference, before and after the controls."
     if any(row["metric"] in RATES for row in records):
         caption += " Gaps in rates are in points."
-    return Grid("adjusted", caption, columns, records)
+    return Grid("adjusted", f"{caption} {ratio_note(records)}".strip(), columns, records)
 
 
 def strata(report: Report) -> Grid:
     columns = [
         *context(report),
-        GROUP_METRIC,
+        titled(report),
         field("Group", "group", kind="context"),
         field("Stratum", "stratum", kind="text"),
         Column(
@@ -79,7 +76,7 @@ def strata(report: Report) -> Grid:
             "n",
         ),
         Column("Gap", shown_gap, "estimate"),
-        _RATIO,
+        RATIO,
         VERDICT,
         _REMARK,
     ]
@@ -87,15 +84,15 @@ def strata(report: Report) -> Grid:
     records = sorted(
         report.table("strata"), key=lambda x: (not x["real"], x["verdict"] == WITHHELD)
     )
-    return Grid("strata", caption, columns, records)
+    return Grid("strata", f"{caption} {ratio_note(records)}".strip(), columns, records)
 
 
-def _comparison(row: Record) -> str:
+def _comparison(report: Report, row: Record) -> str:
     unit = ", points" if row["metric"] in RATES else ""
-    return f"{metric_name(row['metric'])}{unit}: {row['group']} − {row['reference']}"
+    return f"{title_in(report, row['metric'])}{unit}: {row['group']} − {row['reference']}"
 
 
-def stacked(adjusted: list[Record], strata: list[Record], controls: str) -> Grid:
+def stacked(report: Report, adjusted: list[Record], strata: list[Record], controls: str) -> Grid:
     """Narrow: raw and adjusted stand one above the other, and below them any strata."""
     records = []
     for row in adjusted:
@@ -103,9 +100,9 @@ def stacked(adjusted: list[Record], strata: list[Record], controls: str) -> Grid
         records += [x | {"line": f"  in {x['stratum']}"} for x in strata if _key(x) == _key(row)]
     columns = [
         Column("", itemgetter("line"), brief=f"within {controls}"),
-        Column("Gap", shown_gap, brief=adjusted_for("gap", adjusted)),
-        Column("Ratio", partial(with_own_limits, "ratio", digits=3), brief="ratio"),
+        Column("Gap", shown_gap, brief="gap"),
+        RATIO,
         Column("p-value", lambda row: p_value(row.get("p_value", NAN), missing=""), brief="p"),
         Column("Verdict", shown_verdict, brief="verdict"),
     ]
-    return Grid("stacked", "", columns, records, section=_comparison)
+    return Grid("stacked", "", columns, records, section=partial(_comparison, report))

@@ -1,48 +1,56 @@
 """The tables of gaps and ratios between groups, without controls."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from fairboot.core.contrast import FurtherRows, Reason
 from fairboot.core.metrics import RATES
+from fairboot.core.quantities import CALIBRATION, quantity
 from fairboot.core.records import Record, is_missing
 from fairboot.core.verdicts import EXCEEDS, INCONCLUSIVE, UNDEFINED, WITHHELD, WORST_FIRST
+from fairboot.report.documented import projected
 from fairboot.report.formats import (
     in_own_units,
     number,
     p_value,
     percent,
     plain,
+    quoted,
     shown_gap,
+    shown_level,
     shown_verdict,
     signed,
     with_limits,
 )
-from fairboot.report.naming import metric_name
+from fairboot.report.reasons import rows_needed, why
 from fairboot.report.report import Report
-from fairboot.report.sentences import rows_needed, spoken, why
 from fairboot.report.tables.grids import (
     GROUP,
     GROUP_METRIC,
-    METRIC,
     REFERENCE,
     VERDICT,
     Bar,
     Column,
     Grid,
-    adjusted_for,
     context,
     count,
     field,
     reality,
+    title_in,
+    titled,
 )
 
+OF_THE_REST = "*"
 _GAP = Column("Gap, points", partial(with_limits, show=signed), "estimate")
 
 
 def worst_first(records: list[Record]) -> list[Record]:
-    return sorted(records, key=lambda row: (WORST_FIRST.index(row["verdict"]), not row.get("real")))
+    return sorted(
+        records,
+        key=lambda row: (WORST_FIRST.index(row["verdict"] or UNDEFINED), not row.get("real")),
+    )
 
 
 def _to_settle(row: Record, other: str) -> str:
@@ -50,16 +58,16 @@ def _to_settle(row: Record, other: str) -> str:
         return ""
     keys = ("more_rows", f"more_{other}_rows", "more_clusters", f"more_{other}_clusters")
     needed = rows_needed(FurtherRows(*(row[key] for key in keys)), (row["group"], row[other]))
-    return f"Needs about {needed}." if needed else "Too near the limit to settle."
+    return f"Needs about {needed}." if needed else ""
 
 
 def remark(gap: Record) -> str:
     """Why it has no verdict, or else whether it is real."""
     group = gap.get("lacking_group") or gap["group"]
     if gap.get("lacks"):
-        return f"{why(Reason(gap['lacks'], group), str)}."
+        return f"{why(Reason(gap['lacks'], group))}."
     if gap["declined"]:
-        return f"No verdict: {why(Reason(gap['declined'], group), str)}."
+        return f"No verdict: {why(Reason(gap['declined'], group))}."
     return f"{reality(gap)} {'The controls reverse it.' if gap.get('reversed') else ''}".strip()
 
 
@@ -69,15 +77,42 @@ def with_own_limits(key: str, row: Record, digits: int = 2) -> str:
     return "" if is_missing(row[key]) else with_limits(ends, partial(number, digits=digits))
 
 
-def _adjustment(records: list[Record], family: str) -> str:
+def _adjustment(report: Report, records: list[Record]) -> str:
     if max((record["adjusted_for"] for record in records), default=1) == 1:
         return ""
-    return f" The intervals are adjusted, so that those of {family} hold together."
+    allowed = "all that is judged" if report.config["joint"] else "the number of groups"
+    return f" The intervals allow for {allowed}."
 
 
-def rate_gaps(report: Report, lead: bool) -> Grid:
-    """In the lead rates, or in the others."""
-    rates = [row for row in report.table("gaps") if row["metric"] in RATES]
+def limited_ratio(row: Record) -> str:
+    """That of the two rates or, where it is that which decides, of what they leave of 100%."""
+    ratio, complement = (abs(math.log(row[key] or 1e-300)) for key in ("ratio", "complement_ratio"))
+    if complement > ratio and row["decided_by"] == "ratio":
+        return with_own_limits("complement_ratio", row) + OF_THE_REST
+    return with_own_limits("ratio", row)
+
+
+def ratio_note(records: list[Record]) -> str:
+    notes = []
+    if any(limited_ratio(row).endswith(OF_THE_REST) for row in records):
+        notes.append(
+            f"{OF_THE_REST} The ratio of 100% less each rate, which is held to a limit too."
+        )
+    if any(row["metric"] == CALIBRATION for row in records):
+        notes.append("The ratio of a calibration bias is that of observed ÷ expected.")
+    return " ".join(notes)
+
+
+RATIO = Column("Ratio", limited_ratio, "ratio", brief="ratio")
+
+
+def rate_gaps(
+    report: Report, lead: bool, rows: list[Record] | None = None, name: str = "gaps"
+) -> Grid:
+    """In the rates that are judged, or in the others."""
+    rates = (
+        [row for row in report.table("gaps") if row["metric"] in RATES] if rows is None else rows
+    )
     records = worst_first([row for row in rates if report.is_lead_rate(row) == lead])
     tolerance = report.config["tolerance"]
     ends = [max(-row["low"], row["high"]) for row in records if not is_missing(row["low"])]
@@ -96,12 +131,13 @@ def rate_gaps(report: Report, lead: bool) -> Grid:
 
     columns = [
         *context(report),
-        METRIC,
+        titled(report),
         GROUP,
         REFERENCE,
         *([Column("Rates, %", both_rates, "rate")] if report.models == 1 else []),
         _GAP,
         *([Column("Interval and tolerance", bar, "estimate", "bar")] if lead else []),
+        RATIO,
         VERDICT,
         Column(
             "Remark",
@@ -113,8 +149,22 @@ def rate_gaps(report: Report, lead: bool) -> Grid:
         "Each group less its reference, worst verdicts first, against a tolerance of"
         f" {100 * tolerance:g} points{' (shaded)' if lead else ''}."
     )
-    caption += _adjustment(records, "one metric's gaps to the reference")
-    return Grid("gaps" if lead else "other-gaps", caption, columns, records, 100 * reach)
+    caption += " These do not count in the findings or at a gate." * (not lead)
+    caption = f"{caption}{_adjustment(report, records)} {ratio_note(records)}".strip()
+    return Grid(name if lead else f"other-{name}", caption, columns, records, 100 * reach)
+
+
+def pooled_gaps(report: Report) -> Grid:
+    """Over all of a study's splits."""
+    pooled = [x for x in report.contrasts if x.split is None and x.metric in RATES]
+    grid = rate_gaps(report, True, projected(pooled)["gaps"], "pooled-gaps")
+    return replace(
+        grid, caption=f"Over all the splits, as the findings and a gate have them. {grid.caption}"
+    )
+
+
+def _ratio_of_quantity(row: Record) -> str:
+    return limited_ratio(row) if quantity(row["metric"]).has_ratio else ""
 
 
 def quantity_gaps(report: Report) -> Grid:
@@ -131,50 +181,60 @@ def quantity_gaps(report: Report) -> Grid:
         columns.append(Column("In standard deviations", in_deviations, "standardized"))
     columns += [
         field("Tolerance", "tolerance", plain),
+        Column("Ratio", _ratio_of_quantity, "ratio"),
         VERDICT,
-        Column("Remark", remark, kind="text"),
+        Column(
+            "Remark", lambda row: remark(row) + " Not judged." * (not row["judged"]), kind="text"
+        ),
     ]
-    return Grid("quantity-gaps", "Each group less its reference.", columns, records)
+    caption = "Each group less its reference."
+    caption = f"{caption}{_adjustment(report, records)} {ratio_note(records)}".strip()
+    return Grid("quantity-gaps", caption, columns, records)
 
 
-def levels_and_gaps(levels: list[Record], gaps: list[Record]) -> Grid:
-    """One attribute's rates, or its quantities: each group's, beside its gap to the reference."""
-    by_group = {(gap["metric"], gap["group"]): gap for gap in gaps}
-    records = [row | {"gap": by_group.get((row["metric"], row["group"]))} for row in levels]
+def levels_and_gaps(report: Report, records: list[Record]) -> Grid:
+    """One attribute's rates, or its quantities. Each is a row of `groups`, with any `gap` of it."""
     level = Column("Value", in_own_units, brief="value")
     heading = "gap"
-    if levels[0]["metric"] in RATES:
+    ratio = _ratio_of_quantity
+    if records[0]["metric"] in RATES:
         level = field("Rate, %", "estimate", partial(percent, digits=2), brief="%")
         heading = "gap, points"
+        ratio = limited_ratio
+
+    def of_gap(show: Callable[[Record], str], otherwise: str = "") -> Callable[[Record], str]:
+        return lambda row: show(row["gap"]) if row["gap"] else otherwise
+
     columns = [
-        replace(GROUP, brief=levels[0]["attribute"]),
+        replace(GROUP, brief=records[0]["attribute"]),
         count("Rows", "n", "n"),
         level,
-        Column(
-            "Gap",
-            lambda row: shown_gap(row["gap"]) if row["gap"] else "reference",
-            brief=adjusted_for(heading, gaps),
-        ),
-        replace(VERDICT, show=lambda row: shown_verdict(row["gap"]) if row["gap"] else ""),
+        Column("Gap", of_gap(shown_gap, "reference"), brief=heading),
+        replace(RATIO, show=of_gap(ratio)),
+        replace(VERDICT, show=of_gap(shown_verdict)),
     ]
-    return Grid("levels", "", columns, records, section=lambda row: metric_name(row["metric"]))
+    return Grid("levels", "", columns, records, section=lambda row: title_in(report, row["metric"]))
 
 
 def harms(report: Report) -> Grid:
-    records = worst_first([row for row in report.table("harms") if row["real"]])
+    records = worst_first([row for row in report.table("harms") if row["real"] and row["judged"]])
     columns = [
         *context(report),
-        METRIC,
+        titled(report),
         GROUP,
-        field("Rate, %", "rate", percent),
+        Column("Its own", partial(shown_level, "rate"), "rate"),
         field("Against", "against", kind="text"),
-        field("Its rate, %", "against_rate", percent),
-        _GAP,
-        field("Ratio", "ratio", number),
+        Column("Theirs", partial(shown_level, "against_rate"), "against_rate"),
+        Column("Gap", shown_gap, "estimate"),
+        RATIO,
         VERDICT,
     ]
-    caption = "Each group that is shown to be worse off than another, whatever the reference."
-    return Grid("harms", caption + _adjustment(records, "all pairs of groups"), columns, records)
+    caption = (
+        "Each group that is shown to trail another, whatever the reference. Gaps in rates are in"
+        " points."
+    )
+    caption = f"{caption}{_adjustment(report, records)} {ratio_note(records)}".strip()
+    return Grid("harms", caption, columns, records)
 
 
 def impact_ratio(row: Record) -> str:
@@ -190,9 +250,9 @@ def _impact_remark(row: Record) -> str:
         return row["sentence"]
     remarks = ["Under 0.8 as observed."] if row["below_four_fifths"] else []
     if row["verdict"] == EXCEEDS and row["rival"] != row["highest"]:
-        remarks.append(f"Shown against {spoken(row['rival'])}.")
+        remarks.append(f"Shown against {quoted(row['rival'])}.")
     if row["verdict"] == INCONCLUSIVE:
-        remarks.append(f"Open against {spoken(row['rival'])}. {_to_settle(row, 'rival')}")
+        remarks.append(f"Open against {quoted(row['rival'])}. {_to_settle(row, 'rival')}")
     return " ".join(remarks)
 
 
@@ -214,33 +274,36 @@ def impact_ratios(report: Report, records: list[Record]) -> Grid:
             brief="negative decisions" if is_adverse else "selected",
         ),
         field("Rate, %", "rate", percent, brief="%, weighted" if is_weighted(records) else "%"),
-        Column("Impact ratio", ratio, "ratio", brief=adjusted_for("÷ the highest", records)),
+        Column("Impact ratio", ratio, "ratio", brief="÷ the highest"),
         field("p-value", "p_value", partial(p_value, missing=""), brief="p"),
         Column("Shortfall", shortfall, "shortfall", brief="shortfall"),
-        replace(VERDICT, show=lambda row: "" if row["excluded"] else row["verdict"]),
+        replace(VERDICT, show=lambda row: "" if row["excluded"] else row["verdict"] or ""),
         Column("Remark", _impact_remark, kind="text"),
     ]
     caption = (
         "Each group against the highest, and against a floor of"
         f" {report.config['ratio_tolerance']:g}. The p-value is Fisher's, and is not adjusted."
     )
+    if any(row["ratio"] > 1 for row in records):
+        caption += " A group of few people counts as the highest only if it is shown to be."
     if is_weighted(records):
         caption += " Rates are weighted; counts are not."
-    return Grid("impact", caption + _adjustment(records, "all pairs of groups"), columns, records)
+    return Grid("impact", caption + _adjustment(report, records), columns, records)
 
 
 def adverse_ratios(report: Report, impact: list[Record]) -> Grid:
     records = [row for row in impact if row["adverse_verdict"]]
+    ceiling = report.config.get("max_adverse_ratio") or 1 / (report.config["ratio_tolerance"] or 1)
     ratio = partial(with_limits, show=number, key="adverse_ratio")
     columns = [
         *context(report),
         replace(GROUP, brief="adverse decisions"),
         field("Rate, %", "adverse_rate", percent, brief="%"),
-        Column("Ratio", ratio, "adverse_ratio", brief=adjusted_for("÷ the lowest", records)),
+        Column("Ratio", ratio, "adverse_ratio", brief="÷ the lowest"),
         field("Verdict", "adverse_verdict", kind="verdict", brief="verdict"),
     ]
     caption = (
         "How often each group gets the adverse decision ÷ how often the lowest group does, against"
-        f" {report.config.get('max_adverse_ratio')}."
+        f" {ceiling:.3g}."
     )
-    return Grid("adverse", caption + _adjustment(records, "all pairs of groups"), columns, records)
+    return Grid("adverse", caption + _adjustment(report, records), columns, records)

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from operator import itemgetter
 from typing import Any, Literal
 
+from fairboot.core.metrics import SELECTION
 from fairboot.core.records import Record
+from fairboot.core.verdicts import EXCEEDS
+from fairboot.report.formats import quoted
 from fairboot.report.naming import metric_name, metric_title
 from fairboot.report.report import Report
-from fairboot.report.sentences import spoken
+from fairboot.report.sentences import Voice, selection_name
 
 Kind = Literal["number", "text", "context", "verdict", "bar"]
 
@@ -88,6 +92,26 @@ METRIC = Column("Metric", lambda row: metric_title(row["metric"]), kind="context
 GROUP_METRIC = Column("Metric", lambda row: metric_name(row["metric"]), kind="context")
 
 
+def title_in(report: Report, metric: str) -> str:
+    """A rate of decisions is called by what they are, if they are of one kind."""
+    kinds = {
+        (report.favorable(dataset), model)
+        for dataset in report.datasets
+        for _, model, *_ in report.models_of(dataset)
+    }
+    if metric != SELECTION.name:
+        return metric_name(metric)
+    voice = Voice(selection_title=report.selection_title)
+    names = {selection_name(model, True, favorable, voice) for favorable, model in kinds}
+    return names.pop() if len(names) == 1 else SELECTION.title
+
+
+def titled(report: Report) -> Column:
+    """The metric's column."""
+    title = cache(partial(title_in, report))
+    return Column("Metric", lambda row: title(row["metric"]), kind="context")
+
+
 def context(report: Report) -> list[Column]:
     """The columns that say which attribute and model a row is about."""
     place = Column("Attribute", itemgetter("attribute"), kind="context")
@@ -98,17 +122,16 @@ def context(report: Report) -> list[Column]:
 
 
 def reality(gap: Record) -> str:
-    """A remark on a gap that is real."""
-    if gap.get("marginal"):
-        return "Real by itself, but could be chance among so many."
-    whom = f", and worse for {spoken(gap['harmed'])}" if gap["harmed"] else ""
-    return f"Real{whom}." if gap["real"] else ""
-
-
-def adjusted_for(heading: str, records: list[Record]) -> str:
-    """A heading in the terminal, with the number of intervals that hold together."""
-    together = max((record["adjusted_for"] for record in records), default=1)
-    return f"{heading}\n[adjusted for {together}]" if together > 1 else heading
+    """A remark on a gap that is real, or whose ratio decides."""
+    whom = f", and worse for {quoted(gap['harmed'])}" if gap["harmed"] else ""
+    said = [f"Real{whom}."] if gap["real"] else []
+    if gap["decided_by"] == "ratio":
+        said.append(
+            "The ratio is beyond its limit."
+            if gap["verdict"] == EXCEEDS
+            else "The ratio is not settled."
+        )
+    return " ".join(said)
 
 
 def as_it_is(name: str, keys: list[str], records: list[Record]) -> Grid:

@@ -8,7 +8,7 @@ from fairboot.core.records import Record, is_missing
 from fairboot.findings.frontier import mark_unbeaten
 from fairboot.report.formats import number, p_value, percent, signed, with_limits, without_undefined
 from fairboot.report.report import Report
-from fairboot.report.tables.grids import GROUP, METRIC, VERDICT, Column, Grid, context, field
+from fairboot.report.tables.grids import METRIC, VERDICT, Column, Grid, context, field
 
 
 def _criterion_value(record: Record) -> str:
@@ -76,7 +76,7 @@ def overview(report: Report) -> Grid:
         )
     return Grid(
         "overview",
-        "Each model across its groups. A better model is fairer or more accurate,"
+        "Each model across its groups, and by itself. A better model is fairer or more accurate,"
         " and loses at most a point in the other.",
         columns,
         records,
@@ -91,7 +91,9 @@ def criteria(report: Report, fairness: list[Record]) -> Grid:
         Column("Value, %", _criterion_value, "estimate", brief="%"),
         VERDICT,
     ]
-    caption = "Each criterion, from the two groups that lie furthest apart."
+    caption = (
+        "Each criterion, from the two groups that lie furthest apart, for one model by itself."
+    )
     return Grid("fairness", caption, columns, records)
 
 
@@ -127,18 +129,19 @@ def comparisons(report: Report, records: list[Record], name: str = "comparisons"
 
 def across_splits(report: Report) -> Grid:
     def is_lead(row: Record) -> bool:
-        gaps = [f"{rate}_gap" for rate in report.lead_rates[row["dataset"]]]
         overall = ("accuracy", report.measures[row["dataset"]][0])
-        return row["metric"] in (overall if row["group"] is None else gaps)
+        return row["metric"] in overall and row["group"] is None
 
     columns = [
         *context(report),
         METRIC,
-        GROUP,
         Column("Mean, %", partial(with_limits, show=percent), "estimate"),
         field("Standard deviation between splits", "deviation", partial(percent, missing="")),
         VERDICT,
     ]
-    caption = "Over all the splits. A row counts once, however many of them held it out."
+    caption = (
+        "Each model by itself, over all the splits. A row counts once, however many of them held"
+        " it out."
+    )
     records = list(filter(is_lead, report.tables["across_splits"]))
     return Grid("across_splits", caption, columns, records)

@@ -3,9 +3,8 @@
 from fairboot.core.metrics import RATES, SELECTION
 from fairboot.core.records import MODEL_KEYS, Record, grouped, subject
 from fairboot.report.formats import capital, in_own_units, percent, with_limits
-from fairboot.report.naming import metric_name
 from fairboot.report.report import Report
-from fairboot.report.tables.grids import GROUP, Column, Grid, context, count
+from fairboot.report.tables.grids import GROUP, Column, Grid, context, count, title_in
 
 
 def _metric_column(metric: str, title: str) -> Column:
@@ -23,7 +22,7 @@ def _records(report: Report) -> list[Record]:
     levels = grouped(report.tables["groups"], *keys)
     records = []
     for row in report.tables["people"]:
-        key, lead = (*subject(row), row["group"]), report.lead_rates[row["dataset"]]
+        key, lead = (*subject(row), row["group"]), report.lead_rates(row["dataset"])
         metrics = {
             own["metric"]: own
             for own in levels[key]
@@ -50,7 +49,7 @@ def people(report: Report) -> Grid:
         is_adverse = any(report.favorable(name) is False for name in report.datasets)
         columns += [count("Positive decisions" if is_adverse else "Selected", "selected")]
     for metric in dict.fromkeys(metric for row in records for metric in row["metrics"]):
-        columns.append(_metric_column(metric, metric_name(metric)))
+        columns.append(_metric_column(metric, title_in(report, metric)))
     if any(spec.get("weight") for spec in specs):
         caption += " Rates and means are weighted; counts are not."
     if report.splits > 1 and report.trains:

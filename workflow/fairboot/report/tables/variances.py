@@ -16,7 +16,8 @@ def _deviation(variance: float | None) -> str:
 
 def variance_shares(report: Report) -> Grid:
     records = []
-    for row in filter(report.is_lead_rate, report.tables["groups"]):
+    studied = report.studied_rates
+    for row in (x for x in report.tables["groups"] if x["metric"] in studied[x["dataset"]]):
         gap = report.find("gaps", row, row["metric"], row["group"])
         records.append(row | {"detectable": gap and gap["detectable_gap"]})
     columns = [

@@ -5,11 +5,11 @@ from functools import partial
 
 from fairboot.core.records import Record, Subject, grouped, is_missing
 from fairboot.findings.series import every_series
-from fairboot.report.formats import level, number, shown_gap
+from fairboot.report.formats import number, shown_gap, shown_level
 from fairboot.report.report import Report
+from fairboot.report.tables.gaps import RATIO, ratio_note
 from fairboot.report.tables.grids import (
     GROUP,
-    METRIC,
     REFERENCE,
     VERDICT,
     Column,
@@ -17,11 +17,8 @@ from fairboot.report.tables.grids import (
     context,
     count,
     field,
+    titled,
 )
-
-
-def _level(key: str, row: Record) -> str:
-    return level(row["metric"], row[key], row["estimate"])
 
 
 def subgroups(report: Report) -> Grid:
@@ -29,18 +26,19 @@ def subgroups(report: Report) -> Grid:
         *([field("Dataset", "dataset", kind="context")] if len(report.datasets) > 1 else []),
         *context(report)[1:],
         field("Subgroup", "subgroup", kind="text", brief="subgroup"),
-        replace(METRIC, brief="metric"),
+        replace(titled(report), brief="metric"),
         count("Rows in its rate", "n", "n"),
-        Column("Its rate", partial(_level, "rate"), "rate", brief="its own"),
-        Column("Everyone else's", partial(_level, "rest"), "rest", brief="the rest"),
+        Column("Its rate", partial(shown_level, "rate"), "rate", brief="its own"),
+        Column("Everyone else's", partial(shown_level, "rest"), "rest", brief="the rest"),
         Column("Gap", shown_gap, "estimate", brief="gap"),
+        RATIO,
         VERDICT,
     ]
     caption = (
         "The surest first. Gaps in rates are in points, and the intervals allow for the whole"
-        " search."
+        f" search. {ratio_note(report.table('subgroups'))}"
     )
-    return Grid("subgroups", caption, columns, report.table("subgroups"))
+    return Grid("subgroups", caption.strip(), columns, report.table("subgroups"))
 
 
 def series_of_rows(report: Report) -> list[list[Record]]:
@@ -66,18 +64,19 @@ def latest_first(periods: list[Record]) -> list[Record]:
 def periods(report: Report, records: list[Record]) -> Grid:
     columns = [
         *context(report),
-        METRIC,
+        titled(report),
         GROUP,
         REFERENCE,
         field("Period", "period", kind="text", brief="period"),
         Column("Rows", lambda row: f"{row['n']:,} and {row['reference_n']:,}", "n", brief="n"),
         Column(
             "Rates",
-            lambda row: f"{_level('rate', row)} and {_level('reference_rate', row)}",
+            lambda row: f"{shown_level('rate', row)} and {shown_level('reference_rate', row)}",
             "rate",
         ),
         Column("Gap in this period", _by_itself, "period_estimate", brief="this period"),
         Column("Gap so far", shown_gap, "estimate", brief="so far"),
+        replace(RATIO, title="Ratio so far"),
         Column(
             "Verdict",
             lambda row: "alarm" if row["alarm"] else row["verdict"],
@@ -87,4 +86,4 @@ def periods(report: Report, records: list[Record]) -> Grid:
         field("Alarm", "since", lambda since: f"since about {since}" if since else "", "text"),
     ]
     caption = "The latest first, for the group and its reference. Gaps in rates are in points."
-    return Grid("periods", caption, columns, records)
+    return Grid("periods", f"{caption} {ratio_note(records)}".strip(), columns, records)

@@ -3,7 +3,7 @@
 from tabulate import tabulate
 
 from fairboot.core.records import Record, is_missing
-from fairboot.report.formats import number, percent
+from fairboot.report.formats import number, percent, rough
 
 _TITLES = {
     "power": "power %",
@@ -18,8 +18,13 @@ _EXPLAINED = (
 
 
 def plan_findings(
-    records: list[Record], rate: float, has_design_effect: bool, all_gaps: bool
+    records: list[Record],
+    rate: float,
+    has_design_effect: bool,
+    all_gaps: bool,
+    with_ratio: float | None,
 ) -> list[str]:
+    """`with_ratio` are the rows that it takes if a limit on the ratio is the tighter."""
     total, clusters = (sum(row[key] for row in records) for key in ("rows", "clusters"))
     within = "" if is_missing(clusters) else f", in {number(clusters, 0)} clusters"
     lines = [f"{total:,} rows in all{within}."]
@@ -30,8 +35,17 @@ def plan_findings(
                 f" {percent(together)}%"
                 f"{'.' if all_gaps else '; `all_gaps` (--all-gaps) plans for that.'}"
             )
+        lines.append("The plan is for one rate of one attribute: an audit of several needs more.")
+    if with_ratio is not None:
+        needs = (
+            "no number of rows"
+            if is_missing(with_ratio)
+            else f"about {rough(with_ratio)} rows in all"
+        )
         lines.append(
-            "The plan is for one rate: a gate on impact ratios or other rates too needs more."
+            "At this rate an audit's limit on the ratio is tighter than the tolerance. If it"
+            " applies,"
+            f" {needs} would settle each gap."
         )
     if any(is_missing(row["detectable_gap"]) for row in records if not row["reference"]):
         lines.append("Where no detectable gap is given, the rows are too few to detect any.")

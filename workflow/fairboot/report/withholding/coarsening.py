@@ -11,12 +11,12 @@ from dataclasses import replace
 from functools import partial
 from math import copysign, isclose, isfinite
 
-from fairboot.core.contrast import Contrast, within
+from fairboot.core.contrast import Contrast, Side, within
 from fairboot.core.interval import Interval
-from fairboot.core.records import Record, Subject, Tables, subject
+from fairboot.core.records import Record, Subject, Tables, is_missing, subject
 from fairboot.core.rounding import multiples, round_step
-from fairboot.core.scopes import Adjusted, CutOff, Period, Search, Spread, Stratum, Subgroup
-from fairboot.core.verdicts import WITHHELD
+from fairboot.core.scopes import Adjusted, Period, Recent, Search, Spread, Stratum, Subgroup
+from fairboot.core.verdicts import WITHHELD, Limits
 from fairboot.findings.series import by_gap, period_of
 from fairboot.report.withholding.cells import Cells, least, metric_of
 from fairboot.report.withholding.contrasts import people_so_far
@@ -44,17 +44,36 @@ def _steps(people: tuple[int, int], deviation: float) -> tuple[float, ...]:
     return tuple(deviation / max(count, 1) for count in (*people, least(*people)))
 
 
+def _base(side: Side) -> float:
+    """What its ratio is beside: its value or, for a calibration bias, its mean score."""
+    if is_missing(side.relative):
+        return side.value
+    return side.value / (1 - side.relative) if side.relative != 1 else 1.0
+
+
+def _of_side(side: Side, step: float) -> Side:
+    relative = _round(side.relative, step / abs(_base(side) or 1))
+    return side._replace(value=_round(side.value, step), relative=relative)
+
+
+def _of_limits(limits: Limits) -> Limits:
+    """A tolerance can be a share of a mean, or of the standard deviation of two groups."""
+    if limits.tolerance is None:
+        return limits
+    return limits._replace(tolerance=float(f"{limits.tolerance:.3g}"))
+
+
 def _of_contrast(contrast: Contrast, people: tuple[int, int], deviation: float) -> Contrast:
     if contrast.verdict == WITHHELD:
         return contrast
     of_group, of_other, of_gap = _steps(people, deviation)
-    group = contrast.group._replace(value=_round(contrast.group.value, of_group))
-    other = contrast.other._replace(value=_round(contrast.other.value, of_other))
+    group = _of_side(contrast.group, of_group)
+    other = _of_side(contrast.other, of_other)
     difference = _round_interval(contrast.difference, of_gap)
     is_plain = isclose(contrast.difference.estimate, contrast.group.value - contrast.other.value)
     if is_plain and difference.low < group.value - other.value < difference.high:
         difference = difference._replace(estimate=round(group.value - other.value, 12))
-    of_ratio = of_gap / abs(contrast.other.value or deviation)
+    of_ratio = of_gap / abs(_base(contrast.other) or deviation)
     scope = contrast.scope
     if isinstance(scope, Spread):
         scope = replace(scope, rate_spread=_round(scope.rate_spread, of_gap))
@@ -68,8 +87,10 @@ def _of_contrast(contrast: Contrast, people: tuple[int, int], deviation: float) 
         scope=scope,
         group=group,
         other=other,
+        limits=_of_limits(contrast.limits),
         difference=difference,
         ratio=_round_interval(contrast.ratio, of_ratio),
+        complement=_round_interval(contrast.complement, of_ratio),
         standardized=_round_interval(contrast.standardized, of_gap / deviation),
         exact=contrast,
     )
@@ -97,10 +118,8 @@ def coarse_contrasts(contrasts: list[Contrast], cells: Cells) -> list[Contrast]:
     def deviation(contrast: Contrast) -> float | None:
         """None if it may stay as it is."""
         match contrast.scope:
-            case Search():
+            case Search() | Recent():
                 return None
-            case CutOff():
-                return _ALONG_SCORES["thresholds"] if cells.is_subtractable else None
             case Subgroup():
                 is_exposed = subgroups[contrast.metric] > 1 or bool(cells.groups)
             case Adjusted() | Stratum() | Period():

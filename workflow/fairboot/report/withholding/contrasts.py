@@ -9,12 +9,21 @@ from fairboot.core.contrast import (
     Against,
     Contrast,
     FurtherRows,
-    Limits,
     Reason,
     Side,
 )
 from fairboot.core.interval import Interval
-from fairboot.core.scopes import Adjusted, CutOff, Period, Scope, Search, Spread, Stratum, Subgroup
+from fairboot.core.scopes import (
+    Adjusted,
+    Period,
+    Raw,
+    Recent,
+    Scope,
+    Search,
+    Spread,
+    Stratum,
+    Subgroup,
+)
 from fairboot.core.verdicts import WITHHELD
 from fairboot.findings.series import by_gap, period_of
 from fairboot.report.formats import BLANK
@@ -53,11 +62,13 @@ def _blanked(contrast: Contrast, small: str | None, has_counts: bool = True) -> 
         contrast.family,
         _NOBODY if isinstance(contrast.scope, Spread) else group,
         _NOBODY if isinstance(contrast.scope, Spread) or is_impact(contrast) else other,
-        contrast.limits and Limits(BLANK, ratio=contrast.band),
+        contrast.limits if contrast.is_ratio_alone else contrast.limits._replace(tolerance=BLANK),
         contrast.favorable,
         difference=_NO_FIGURES,
         ratio=_NO_FIGURES,
+        complement=_NO_FIGURES,
         standardized=_NO_FIGURES,
+        is_judged=contrast.is_judged,
         declined=Reason(WITHHELD, small),
         decisions=contrast.decisions,
         p_value=BLANK,
@@ -79,7 +90,11 @@ def _of_gap(contrast: Contrast, cells: Cells) -> Iterator[Contrast]:
         return
     tells = any(cells.count_tells(contrast, name) for name in names)
     # That it is there at all says who is behind, or who has which label.
-    if contrast.against == Against.SUREST or (tells and isinstance(contrast.scope, Stratum)):
+    is_picked = isinstance(contrast.scope, Raw) and contrast.against in (
+        Against.SUREST,
+        Against.EXTREME,
+    )
+    if is_picked or (tells and isinstance(contrast.scope, Stratum)):
         return
     small = names[0] if is_unseen or cells.is_few(people[0]) else names[1]
     yield _blanked(contrast, None if isinstance(contrast.scope, Spread) else small, not tells)
@@ -165,10 +180,7 @@ def _of_series(series: list[Contrast], cells: Cells) -> Iterator[Contrast]:
 def withheld_contrasts(contrasts: list[Contrast], cells: Cells, is_law: bool) -> Iterator[Contrast]:
     """Of one model and attribute. Local Law 144 requires every impact ratio."""
     for contrast in contrasts:
-        if isinstance(contrast.scope, CutOff):
-            if contrast.scope.is_round:
-                yield contrast
-        elif isinstance(contrast.scope, Subgroup | Search):  # made for handing on
+        if isinstance(contrast.scope, Subgroup | Search | Recent):  # fit for handing on
             yield contrast
         elif not isinstance(contrast.scope, Period) and not is_impact(contrast):
             yield from _of_gap(contrast, cells)

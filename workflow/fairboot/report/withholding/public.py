@@ -9,7 +9,7 @@ from fairboot.core.records import Record, Subject, Tables, grouped, subject
 from fairboot.core.scopes import Stratum
 from fairboot.core.verdicts import WITHHELD
 from fairboot.report.definitions import TABLES
-from fairboot.report.formats import BLANK, counted, listed, some_names
+from fairboot.report.formats import BLANK, counted, listed, quoted, some_names
 from fairboot.report.naming import metric_name
 from fairboot.report.provenance import without_folders
 from fairboot.report.report import Report, Withheld
@@ -17,7 +17,6 @@ from fairboot.report.withholding.cells import Cells, cells_by_subject
 from fairboot.report.withholding.coarsening import coarse_contrasts, coarse_tables
 from fairboot.report.withholding.contrasts import is_impact, withheld_contrasts
 from fairboot.report.withholding.tables import withheld_tables
-from fairboot.report.words.findings import quoted
 
 MOST_NAMES = 8
 _CUT_OFF = re.compile(
@@ -89,7 +88,7 @@ def _of_cut_offs(report: Report, shown: Tables) -> list[str]:
 
 def _kind(contrast: Contrast) -> tuple:
     """The impact ratios, and a scan's contrasts, are each replaced as a whole."""
-    return contrast.subject, is_impact(contrast), contrast.against == Against.REST
+    return contrast.subject, contrast.split, is_impact(contrast), contrast.against == Against.REST
 
 
 def _with_replacements(report: Report, replacements: list[Contrast]) -> list[Contrast]:

@@ -2,22 +2,23 @@
 
 from collections.abc import Iterable
 
-from fairboot.core.contrast import Against, Contrast
+from fairboot.core.contrast import NOT_NOW, Against
 from fairboot.core.metrics import RATES
-from fairboot.core.records import GIVEN, where
-from fairboot.core.scopes import Adjusted, Alarm, CutOff, Period, Raw, Subgroup
+from fairboot.core.quantities import CALIBRATION, OF_VALUES, group_metric
+from fairboot.core.records import GIVEN, is_missing, where
+from fairboot.core.scopes import Adjusted, Alarm, Period, Raw, Subgroup
 from fairboot.core.verdicts import INCONCLUSIVE
+from fairboot.findings.base_rates import explaining
 from fairboot.findings.choice import Choice
 from fairboot.findings.claims import Claim, Severity
 from fairboot.findings.models import trials
 from fairboot.findings.series import BLIND
-from fairboot.report.formats import period_name
+from fairboot.report.formats import period_name, quoted
+from fairboot.report.reasons import further_rows
 from fairboot.report.report import Report
-from fairboot.report.sentences import further_rows
-from fairboot.report.words.caveats import WIDER_CONTROLS, Caveat
-from fairboot.report.words.findings import Sentence, quoted
+from fairboot.report.words.caveats import CHECK_LABEL, RECALIBRATE, WIDER_CONTROLS, Caveat
+from fairboot.report.words.findings import Sentence
 
-LARGE_RATIO = 2.0
 _LIKE_WITH_LIKE = "by comparing people who are alike in legitimate factors (an audit with controls)"
 _CROSS_FIT = "test on every row (cross_fit: 5 in the config)"
 
@@ -29,15 +30,21 @@ def _could_cross_fit(report: Report, datasets: Iterable[str]) -> bool:
 def _to_settle(report: Report, claim: Claim) -> str:
     contrast = claim.contrast
     which = f"the gap of {' to '.join(map(quoted, claim.names))}"
+    if contrast.reason == NOT_NOW:
+        return "watch the next period; if each has few rows, make them longer (--every)"
     if claim.scope is Period:
         return "keep monitoring, since each further period narrows the interval"
     if _could_cross_fit(report, [claim.subject.dataset]):
         return f"{_CROSS_FIT}, which narrows the intervals with no new data"
     is_sized = claim.scope is Raw and claim.metric in RATES and contrast.split is not None
+    is_sized = is_sized and not is_missing(claim.size.estimate)
     if not is_sized or contrast.against not in (Against.REFERENCE, Against.HIGHEST):
         return f"gather more rows, since these cannot settle {which}"
-    if needed := further_rows(contrast, quoted):
-        return f"gather more data: if {which} is as observed, about {needed} would settle it"
+    if needed := further_rows(contrast):
+        return (
+            f"gather more data: about {needed} should settle {which}, unless it is nearer its"
+            " limit than it looks"
+        )
     return f"judge {which} by its interval, as it lies too near the limit for more rows to settle"
 
 
@@ -59,14 +66,12 @@ def _of_breach(report: Report, choice: Choice, claim: Claim) -> str:
     if isinstance(scope, Alarm) and not scope.is_from_the_start:
         since = period_name(scope.since)
         return f"find out what changed around {since}: the model, its inputs or the people"
-    if not choice.is_real(claim):
-        return "check this gap on new rows, with its metric and groups fixed beforehand"
     if claim.scope is Subgroup:
         return f"find out why, on new rows if you can, {_LIKE_WITH_LIKE}"
-    if claim.scope is CutOff:
-        return "choose the cut-off that will be used, and audit the decisions that it gives"
-    if claim.metric == "calibration_bias":
-        return "recalibrate the scores before anyone acts on them, and audit them again"
+    if claim.metric == CALIBRATION:
+        return RECALIBRATE
+    if explaining(report, choice.gaps, claim):
+        return CHECK_LABEL
     adjusted = {other.severity for other in choice.candidates if other.scope is Adjusted}
     if Severity.BEYOND in adjusted:
         return "look for the cause in the model or the process, as the controls do not explain it"
@@ -81,26 +86,35 @@ def _of_breach(report: Report, choice: Choice, claim: Claim) -> str:
     return f"find out why, for instance {_LIKE_WITH_LIKE}"
 
 
-def _has_large_ratio(claim: Claim) -> bool:
-    lower, higher = sorted([claim.worse.value, claim.better.value])
-    return claim.metric in RATES and higher >= LARGE_RATIO * lower
+def _lacks_direction(report: Report, choice: Choice) -> Claim | None:
+    for claim in choice.ranked:
+        is_unsaid = report.favorable(claim.subject.dataset) is None
+        if is_unsaid and not claim.harms and group_metric(claim.metric).harmed("a", "b", True):
+            return claim
+    return None
 
 
-def _advice(report: Report, choice: Choice, caveats: list[Caveat], faults: list[Contrast]) -> str:
-    if any(fault.reason in BLIND for fault in faults):
+def _advice(report: Report, choice: Choice, caveats: list[Caveat]) -> str:
+    if any(whole.reason in BLIND for whole in choice.wholes):
         return "mend the latest period's data, and run the monitor again"
+    if claim := _lacks_direction(report, choice):
+        if claim.metric in OF_VALUES:
+            return (
+                "say whether a higher value is good to get (--favorable) or bad (--adverse), to"
+                " learn who is harmed"
+            )
+        return (
+            "say whether a positive decision is good to get (--favorable), bad (--adverse) or help"
+            " for those in need (--assistive); until then both readings are judged"
+        )
     if choice.picked and choice.picked[0].severity == Severity.BEYOND:
         return _of_breach(report, choice, choice.picked[0])
-    if faults:
-        return f"find out why, for instance {_LIKE_WITH_LIKE}"
     for claim in choice.picked + choice.candidates:
         if claim.verdict == INCONCLUSIVE:
             return _to_settle(report, claim)
     for caveat in caveats:
         if caveat.advice:
             return caveat.advice
-    if any(choice.is_real(claim) and _has_large_ratio(claim) for claim in choice.picked):
-        return "decide whether so large a ratio is acceptable, which points alone do not show"
     if report.tables["reach"]:
         return "scan again when there are more rows, and audit the groups that matter most"
     if not choice.picked:
@@ -108,8 +122,5 @@ def _advice(report: Report, choice: Choice, caveats: list[Caveat], faults: list[
     return "keep watching as new decisions come in, since this holds only for rows like these"
 
 
-def next_step(
-    report: Report, choice: Choice, caveats: list[Caveat], faults: list[Contrast]
-) -> Sentence:
-    """`faults` are those of a monitor that no single gap shows."""
-    return Sentence("Next,", f" {_advice(report, choice, caveats, faults)}.")
+def next_step(report: Report, choice: Choice, caveats: list[Caveat]) -> Sentence:
+    return Sentence("Next,", f" {_advice(report, choice, caveats)}.")

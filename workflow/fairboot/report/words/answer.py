@@ -1,14 +1,14 @@
-"""The sentences that a result opens with, the most serious first."""
+"""The findings that a result opens with, the most serious first."""
 
 from dataclasses import dataclass
 
-from fairboot.core.contrast import Contrast, within
+from fairboot.core.contrast import within
 from fairboot.core.records import is_missing, subject
 from fairboot.core.scopes import Subgroup
-from fairboot.core.verdicts import INCONCLUSIVE
 from fairboot.findings.choice import Choice
 from fairboot.findings.claims import Claim
 from fairboot.findings.resamples import swing_beside_accuracy
+from fairboot.findings.series import BLIND
 from fairboot.report.formats import capital, counted, gap_size, number
 from fairboot.report.naming import metric_name
 from fairboot.report.report import Report
@@ -33,13 +33,6 @@ class Answer:
     def lines(self) -> list[str]:
         """One a sentence, even if a name has a line break in it."""
         return [" ".join(str(sentence).split()) for sentence in self.sentences]
-
-
-def _of_fault(report: Report, fault: Contrast) -> Sentence:
-    said = sentence(fault)
-    return Sentence(
-        capital(", ".join([*setting(report, fault.subject), said[0].lower() + said[1:]]))
-    )
 
 
 def _of_empty_scans(report: Report) -> list[Sentence]:
@@ -70,8 +63,8 @@ def _steadiness(report: Report) -> list[Sentence]:
 def answer(report: Report) -> Answer:
     choice = Choice(report)
     room = MOST_SENTENCES - 1
-    faults = [check for check in choice.monitor_checks if check.verdict != INCONCLUSIVE]
-    before = [_of_fault(report, fault) for fault in faults[:1]]
+    blind = [whole for whole in choice.wholes if whole.reason in BLIND]
+    before = [Sentence(sentence(whole, setting(report, whole.subject))) for whole in blind[:1]]
     compared = mitigation_in_brief(report) or versus_in_brief(report)
     after = _of_empty_scans(report) + ([Sentence(*compared)] if compared else [])
     claims = choice.picked[: max(room - len(before + after), 1)]
@@ -84,4 +77,4 @@ def answer(report: Report) -> Answer:
     if clauses := "; ".join(caveat.clause for caveat in noted if caveat.clause):
         stated.append(Sentence("", f"{capital(clauses)}."))
     sentences = (before + stated + after + _steadiness(report))[:room]
-    return Answer([*sentences, next_step(report, choice, noted, faults)], claims, choice)
+    return Answer([*sentences, next_step(report, choice, noted)], claims, choice)

@@ -4,23 +4,30 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fairboot.core.contrast import EXCLUDED, Against, against, within
-from fairboot.core.metrics import RATES
-from fairboot.core.records import model_key, where
-from fairboot.core.scopes import Adjusted, CutOff, Raw, Subgroup
-from fairboot.core.verdicts import WITHHELD, WITHIN
+from fairboot.core.metrics import RATES, SELECTION
+from fairboot.core.quantities import CALIBRATION
+from fairboot.core.records import model_key, subject, where
+from fairboot.core.scopes import Adjusted, Raw, Search, Subgroup
+from fairboot.core.verdicts import EXCEEDS, WITHIN
+from fairboot.findings.base_rates import explaining
 from fairboot.findings.choice import Choice, is_mitigated, place, topic
 from fairboot.findings.claims import Claim, Severity
-from fairboot.findings.gate import judged
+from fairboot.findings.focus import FLAGGED
+from fairboot.findings.gate import why_unadjusted
 from fairboot.findings.series import period_of
-from fairboot.report.formats import counted, percent, period_name, some_names
+from fairboot.report.documented import is_miscalibrated
+from fairboot.report.formats import counted, percent, period_name, quoted, some_names
 from fairboot.report.naming import metric_name
+from fairboot.report.reasons import why, why_no_value
 from fairboot.report.report import Report
-from fairboot.report.sentences import STRATA_DIFFER
-from fairboot.report.words.findings import quoted, why_no_value
+from fairboot.report.sentences import NO_VOICE, STRATA_DIFFER, selection_name
 
 MANY_UNKNOWN = 0.1  # of the rows
 MORE_ROWS = "gather more rows, to settle the gaps that are open"
 WIDER_CONTROLS = "use fewer or wider controls, so that the groups share some strata"
+CHECK_LABEL = "check that the label is itself fair, since the gap follows from it"
+RECALIBRATE = "recalibrate the scores before anyone acts on them, and audit them again"
+GIVE_THRESHOLD = "give the cut-off that will be used (--threshold), to judge its decisions"
 READ_WITHHELD = "read the withheld figures in the terminal or the CSV tables before relying on this"
 
 
@@ -36,7 +43,10 @@ def _groups(names: list[str]) -> str:
 
 
 def _kind(claim: Claim) -> str:
-    return "impact ratio" if claim.contrast.decisions == "favorable" else metric_name(claim.metric)
+    is_impact = claim.contrast.decisions == "favorable"
+    if is_impact or claim.metric != SELECTION.name:
+        return "impact ratio" if is_impact else metric_name(claim.metric)
+    return selection_name(claim.subject.learner, True, claim.contrast.favorable, NO_VOICE)
 
 
 def _beyond(claims: list[Claim]) -> list[Claim]:
@@ -76,39 +86,78 @@ def _of_withheld(report: Report, choice: Choice) -> Iterator[Caveat]:
     elif whole.picked and not choice.picked:
         yield Caveat(f"every comparison is withheld, as it would show {few}", READ_WITHHELD)
     if whole.breaches - choice.breaches:
-        yield Caveat("a gap that is beyond the limit is among what is withheld", READ_WITHHELD)
+        yield Caveat("a gap that is beyond a limit is among what is withheld", READ_WITHHELD)
 
 
 def _further_breaches(report: Report, choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
     named = set(map(topic, said))
-    further = [claim for claim in choice.candidates if topic(claim) not in named]
-    # A study's many models have some gap in nearly every metric, which says little beside a breach.
-    is_moot = report.trains and _beyond(said)
-    unchosen = choice.beside if choice.is_narrowed and not is_moot else []
+    further = [claim for claim in _beyond(choice.candidates) if topic(claim) not in named]
+    unjudged = [x for x in choice.unjudged_harms if x.subject.dataset not in report.under_law]
     for claims, opening, advice in (
-        (further, "the tables show further gaps", ""),
-        (unchosen, "outside the chosen metrics, there are gaps", "decide whether those matter"),
+        (further, "further gaps are", ""),
+        (unjudged, "outside the chosen metrics, gaps are", "decide whether those matter"),
     ):
-        if unsaid := _beyond(claims):
-            metrics = some_names(list(map(_kind, unsaid)), "metric")
-            groups = _groups([claim.worse.name for claim in unsaid])
-            yield Caveat(f"{opening} beyond the limit for {groups}, in {metrics}", advice)
-    mitigated = {claim.subject.model for claim in _beyond(choice.lead) if is_mitigated(claim)}
+        if claims:
+            metrics = some_names(list(map(_kind, claims)), "metric")
+            groups = _groups([claim.worse.name for claim in claims])
+            yield Caveat(f"{opening} beyond a limit for {groups}, in {metrics}", advice)
+    mitigated = {claim.subject.model for claim in _beyond(choice.ranked) if is_mitigated(claim)}
     if mitigated and not any(map(is_mitigated, said)):
-        yield Caveat(
-            f"a gap stays beyond the limit in {counted(len(mitigated), 'mitigated model')}"
-        )
+        yield Caveat(f"a gap stays beyond a limit in {counted(len(mitigated), 'mitigated model')}")
 
 
-def _has_raw_at_gate(report: Report) -> bool:
-    contrasts = [x for x in report.contrasts if x.subject.dataset in report.controlled]
-    return bool(within(judged(contrasts, report.chosen, report.config["gate_on"]), Raw))
+def _of_base_rates(report: Report, choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
+    for claim in said:
+        if rates := explaining(report, choice.gaps, claim):
+            worse, better = map(quoted, claim.names)
+            how = (
+                "are alike, so base rates"
+                if rates.is_sure
+                else "are not shown to differ, so base rates may"
+            )
+            yield Caveat(
+                f"the error rates {how} explain the gap in decisions: the label is positive for"
+                f" {percent(rates.worse)}% of {worse} and {percent(rates.better)}% of {better}",
+                CHECK_LABEL,
+            )
+            return
+
+
+def _of_false_alarms(report: Report, choice: Choice) -> Iterator[Caveat]:
+    """Help that was not needed is no harm, though it has a cost."""
+    for claim in choice.gaps:
+        is_assistive = report.direction(claim.subject.dataset)[1]
+        is_beside = claim.metric == FLAGGED and not claim.contrast.is_judged
+        if is_assistive and is_beside and claim.is_real and claim.verdict != WITHIN:
+            rates = " against ".join(f"{percent(x.value)}%" for x in (claim.worse, claim.better))
+            yield Caveat(
+                f"{quoted(claim.worse.name)} gets more false alarms than"
+                f" {quoted(claim.better.name)}"
+                f" (a false positive rate of {rates}), which is not judged as a harm"
+            )
+            return
+
+
+def _of_calibration(report: Report, said: list[Claim]) -> Iterator[Caveat]:
+    """Scores can be wrong for every group alike, which no gap shows."""
+    if any(claim.metric == CALIBRATION for claim in _beyond(said)):
+        return
+    levels = [
+        row for row in where(report.tables["groups"], metric=CALIBRATION) if is_miscalibrated(row)
+    ]
+    for word, sign in (("low", -1), ("high", 1)):
+        if groups := [row["group"] for row in levels if row["estimate"] * sign > 0]:
+            yield Caveat(
+                f"the scores of {_groups(groups)} are miscalibrated: on average they are too"
+                f" {word}",
+                RECALIBRATE,
+            )
 
 
 def _of_controls(report: Report, choice: Choice) -> Iterator[Caveat]:
     differ = [
         claim.worse.name
-        for claim in choice.lead
+        for claim in choice.ranked
         if isinstance(scope := claim.contrast.scope, Adjusted)
         and scope.heterogeneity_p < STRATA_DIFFER
     ]
@@ -118,19 +167,32 @@ def _of_controls(report: Report, choice: Choice) -> Iterator[Caveat]:
             " can hide larger gaps in some",
             "look at the gap in each stratum",
         )
-    is_adjusted = any(claim.scope is Adjusted for claim in choice.lead)
-    if is_adjusted and (gate_on := report.config["gate_on"]) != "both":
+    if not report.controlled or (gate_on := report.config["gate_on"]) == "both":
+        return
+    raw = [x for x in choice.ranked if x.scope is Raw and x.subject.dataset in report.controlled]
+    if gate_on == "adjusted" and raw:
+        adjusted = [x for x in within(report.contrasts, Adjusted) if x.subject == raw[0].subject]
+        because = why(why_unadjusted(raw[0].contrast, adjusted))
+        yield Caveat(
+            f"the raw gap in {_kind(raw[0])} counts towards passing or failing, because {because}"
+        )
+    else:
         kind = "like-with-like gaps" if gate_on == "adjusted" else "gaps without the controls"
-        if gate_on == "adjusted" and _has_raw_at_gate(report):
-            kind += ", and the gaps that cannot be adjusted,"
         yield Caveat(f"only the {kind} count towards passing or failing")
 
 
-def _of_cut_offs(said: list[Claim]) -> Iterator[Caveat]:
-    if any(claim.scope is CutOff for claim in _beyond(said)):
+def _of_cut_offs(report: Report) -> Iterator[Caveat]:
+    """Of a score that has no threshold."""
+    decided = set(map(subject, report.tables["counts"]))
+    rows = [row for row in report.tables["thresholds"] if subject(row) not in decided]
+    if beyond := [metric_name(row["metric"]) for row in where(rows, verdict=EXCEEDS)]:
         yield Caveat(
-            "a cut-off counts towards passing or failing only once it is set as the threshold"
+            "decisions are not judged without a threshold, and some cut-offs would give a gap in"
+            f" {some_names(beyond, 'metric')} beyond a limit",
+            GIVE_THRESHOLD,
         )
+    elif rows:
+        yield Caveat("decisions are not judged without a threshold", GIVE_THRESHOLD)
 
 
 def _of_monitors(choice: Choice) -> Iterator[Caveat]:
@@ -155,7 +217,7 @@ def _of_monitors(choice: Choice) -> Iterator[Caveat]:
 
 
 def _no_value(choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
-    if lacking := [claim for claim in choice.lead if claim.severity == Severity.NO_VALUE]:
+    if lacking := [claim for claim in choice.ranked if claim.severity == Severity.NO_VALUE]:
         advice = "gather the rows that are lacking, or merge the groups that are too small"
         if lacking[0].scope is Adjusted:
             advice = WIDER_CONTROLS
@@ -164,58 +226,67 @@ def _no_value(choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
         yield Caveat("" if is_said else clause, advice)
 
 
+def _of_small_groups(choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
+    named = {name for claim in said + _beyond(choice.ranked) for name in claim.names}
+    small = [
+        side.name
+        for claim in choice.ranked
+        for side in (claim.worse, claim.better)
+        if claim.severity == Severity.TOO_SMALL and side.is_small and side.name not in named
+    ]
+    if small:
+        verb = "has" if len(set(small)) == 1 else "have"
+        yield Caveat(f"{_groups(small)} {verb} too few rows to judge")
+
+
 def _of_other_places(report: Report, choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
     """Of each dataset and attribute: that its gaps are all within, or else that some are open."""
     places: dict[tuple, list[Claim]] = {}
-    for claim in choice.candidates:
+    for claim in choice.ranked:
         if claim.scope is not Subgroup:
             places.setdefault(place(claim), []).append(claim)
-    cleared, unsettled = [], []
+    open_wholes = {
+        (whole.subject.dataset, whole.subject.attribute)
+        for whole in choice.wholes
+        if whole.verdict != WITHIN and not isinstance(whole.scope, Search)
+    }
+    cleared = []
+    unsettled = []
     settled: list[Claim] = []
-    for (dataset, attribute), claims in places.items():
+    has_others = bool(choice.withheld)
+    for (dataset, attribute), every in places.items():
+        claims = [claim for claim in every if claim.severity != Severity.TOO_SMALL]
         here = [claim for claim in said if place(claim) == (dataset, attribute)]
         name = f"on {dataset} by {attribute}" if len(report.datasets) > 1 else f"by {attribute}"
-        is_open = (dataset, attribute) in choice.open_places
-        if not is_open and all(claim.verdict == WITHIN for claim in claims):
+        if (dataset, attribute) not in open_wholes and all(x.verdict == WITHIN for x in claims):
             if len({(claim.metric, frozenset(claim.names)) for claim in claims}) > len(here):
                 cleared.append(name)
                 settled += claims
-        elif all(claim.verdict == WITHIN for claim in here) and not _beyond(claims[:1]):
+                has_others |= len(claims) < len(every)
+        elif all(claim.verdict == WITHIN for claim in here) and not _beyond(claims):
             unsettled.append(name)
     if unsettled:
         yield Caveat(f"some gaps {some_names(unsettled, 'attribute')} are not settled", MORE_ROWS)
     if cleared:
-        metrics = some_names([metric_name(claim.metric) for claim in settled], "metric")
-        clause = f"every gap in {metrics} is within the tolerance"
-        if all(claim.has_floor for claim in settled):
-            clause = "every ratio is shown to be above the floor"
-        if choice.withheld:
-            clause = f"of the rest, {clause}"
+        metrics = some_names(list(map(_kind, settled)), "metric")
+        clause = f"every {'other ' * has_others}gap in {metrics} is within the limits"
+        if all(claim.contrast.is_ratio_alone for claim in settled):
+            clause = f"every {'other ' * has_others}ratio is shown to be within its limit"
         yield Caveat(f"{some_names(cleared, 'attribute')}, {clause}")
-
-
-def _of_other_metrics(choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
-    """A gate on all metrics looks at these too, so they qualify an all-clear."""
-    if choice.is_narrowed or any(claim.verdict != WITHIN for claim in said):
-        return
-    metrics = {claim.metric for claim in choice.beside}
-    contrasts = [claim.contrast for claim in choice.beside]
-    contrasts += [spread for spread in choice.spreads if spread.metric in metrics]
-    if unsettled := [
-        metric_name(x.metric) for x in contrasts if x.verdict not in (WITHIN, WITHHELD)
-    ]:
-        yield Caveat(f"some gaps in {some_names(unsettled, 'metric')} are not settled", MORE_ROWS)
 
 
 def caveats(report: Report, choice: Choice, said: list[Claim]) -> list[Caveat]:
     return [
+        *_of_base_rates(report, choice, said),
         *_further_breaches(report, choice, said),
+        *_of_false_alarms(report, choice),
+        *_of_calibration(report, said),
         *_of_withheld(report, choice),
         *_of_controls(report, choice),
-        *_of_cut_offs(said),
+        *_of_cut_offs(report),
         *_of_data(report),
         *_of_monitors(choice),
         *_no_value(choice, said),
+        *_of_small_groups(choice, said),
         *_of_other_places(report, choice, said),
-        *_of_other_metrics(choice, said),
     ]

@@ -48,10 +48,26 @@ def _in(count: int, effect: Effect) -> str:
     return "" if count == len(effect.trials) else f" in {count} of {len(effect.trials)} models"
 
 
+def _side_effects(tried: list[Effect]) -> list[str]:
+    """The worst in each further criterion."""
+    harms = [harm for effect in tried for harm in effect.side_effects]
+    said = []
+    for (metric,), rows in grouped(harms, "metric").items():
+        worst = max(rows, key=lambda row: abs(row["estimate"]))
+        before, after = (disparity(metric, worst[key]) for key in ("baseline_value", "value"))
+        unit = "" if CRITERIA[metric].form == "ratio" else " points"
+        where_worst = " at worst" * (len(rows) > 1)
+        said.append(
+            f"made the {disparity_title(metric)} worse, from {before} to {after}{unit}{where_worst}"
+        )
+    return said
+
+
 def _outcome(effect: Effect) -> str:
     said = [f"is shown to help{_in(effect.helped, effect)}"] if effect.helped else []
     said += [f"made fairness worse{_in(effect.hurt, effect)}"] if effect.hurt else []
     said = said or [f"is not shown to help{_except_where_it_helps(effect.trials)}"]
+    said += _side_effects([effect])
     if count := len(where(effect.trials, degenerate=True)):
         said.append(f"gave nearly everyone the same decision{_in(count, effect)}")
     return listed(said)
@@ -97,10 +113,13 @@ def _tally(report: Report, tried: list[Effect]) -> str:
     count = f"{helped} of {len(tried)} mitigations {'is' if helped == 1 else 'are'}"
     subject = {0: "no mitigation is", len(tried): "every mitigation is"}.get(helped, count)
     partly = any(0 < effect.helped < len(effect.trials) for effect in tried)
+    harmful = [effect for effect in tried if effect.side_effects]
+    names = listed([_name(report, effect.trials[0]) for effect in harmful] or [""])
+    harms = f", but {names} {listed(_side_effects(harmful))}" if harmful else ""
     return (
         f"{subject} shown to help{' at least one model' if partly else ''}"
         f"{_except_where_it_helps([row for effect in tried for row in effect.trials])}"
-        f"{f', and {hurt} made fairness worse' if hurt else ''}"
+        f"{f', and {hurt} made fairness worse' if hurt else ''}{harms}"
     )
 
 
@@ -122,9 +141,14 @@ def mitigation_in_brief(report: Report) -> tuple[str, str] | None:
     average = "on average " if len(best.trials) > 1 else ""
     link = ", though" if best.gain > 0 and not (best.helped or best.hurt) else ":"
     rest = [f"{link} {average}{name} {_change(best)}"]
-    rest += map(clause, others[: MOST_PLACES - 1])
-    if len(places) > MOST_PLACES:
-        rest.append(f"the tables have {len(places) - MOST_PLACES} more such results")
+    said = [
+        tried
+        for at, tried in enumerate(others, 1)
+        if at < MOST_PLACES or any(effect.hurt or effect.side_effects for effect in tried)
+    ]
+    rest += map(clause, said)
+    if len(others) > len(said):
+        rest.append(f"the tables have {len(others) - len(said)} more such results")
     return capital(clause(first)), f"{'; '.join(rest)}."
 
 
@@ -142,11 +166,12 @@ def _difference(row: Record, by_attribute: bool) -> str:
 
 
 def versus_in_brief(report: Report) -> tuple[str, str] | None:
-    """The same for the first two models that are compared, where neither is a mitigation."""
+    """The same for two models of which neither is a mitigation. Any shown harm comes first."""
     rows = report.tables["across_comparisons"] or report.tables["comparisons"]
     if not rows:
         return None
-    (pair, *others) = grouped(rows, *MODEL_KEYS, *BASELINE_KEYS).values()
+    pairs = grouped(rows, *MODEL_KEYS, *BASELINE_KEYS).values()
+    pair, *others = sorted(pairs, key=lambda rows: not where(rows, verdict="worse"))
     by_attribute = len(grouped(pair, "attribute")) > 1
     clauses = []
     for found, words in (
@@ -160,6 +185,8 @@ def versus_in_brief(report: Report) -> tuple[str, str] | None:
         return None
     model, baseline = report.naming.model(pair[0]), report.naming.baseline(pair[0])
     more = f"; the tables compare {counted(len(others), 'more pair')}" if others else ""
+    if worse := sum(bool(where(rows, verdict="worse")) for rows in others):
+        more += f", and show harm in {worse}"
     return "", f"Beside “{baseline}” on the same rows, “{model}” is {', and '.join(clauses)}{more}."
 
 
@@ -167,8 +194,10 @@ Named = tuple[str, bool | None]  # a model's name, and whether it needs the grou
 
 
 def _alternative(
-    fairness: Record, accuracy: Record | None, sides: tuple[Named, Named], margin: float
+    fairness: Record, pair: list[Record], sides: tuple[Named, Named], margin: float
 ) -> Record:
+    """`pair` are all the comparisons of the two models."""
+    accuracy = next(iter(where(pair, metric="accuracy")), None)
     title = metric_title(fairness["metric"])
     if (fairer := less_disparate(fairness, accuracy)) is None:
         neither = (
@@ -193,9 +222,13 @@ def _alternative(
             )
         case (_, most):
             said += f", but may lose up to {percent(most)} points of accuracy, against {allowed}."
+    opposite = where(pair, verdict="worse" if fairer.side == "model" else "better")
+    if harms := [metric_title(row["metric"]) for row in opposite if row["metric"] in CRITERIA]:
+        said += f" It is more disparate in {listed(harms)}."
     if needs_group:
         said += " It needs a person's group to decide."
-    return {"alternative": fairer.side if fairer.is_as_accurate(margin) else None, "sentence": said}
+    is_alternative = fairer.is_as_accurate(margin) and not harms
+    return {"alternative": fairer.side if is_alternative else None, "sentence": said}
 
 
 def alternatives(
@@ -205,11 +238,10 @@ def alternatives(
     keys = [key for key in LEADING if comparisons and key in comparisons[0]]
     records = []
     for pair in grouped(comparisons, *keys).values():
-        accuracy = next(iter(where(pair, metric="accuracy")), None)
         for row in pair:
             if row["metric"] in CRITERIA:
                 sides = sides_of(row)
                 needs = {"needs_group": sides[0][1], "baseline_needs_group": sides[1][1]}
                 names = {key: row[key] for key in (*keys, "metric")}
-                records.append(names | needs | _alternative(row, accuracy, sides, margin))
+                records.append(names | needs | _alternative(row, pair, sides, margin))
     return TABLES["alternatives"].conform(records)

@@ -2,13 +2,11 @@
 
 from collections import Counter
 
-from fairboot.core.contrast import Against, Contrast, against, within
-from fairboot.core.metrics import RATES
-from fairboot.core.quantities import is_quantity
+from fairboot.core.contrast import Against, Contrast, within
 from fairboot.core.records import Record, grouped, is_missing
-from fairboot.core.scopes import Adjusted, Raw, Subgroup
-from fairboot.core.verdicts import EXCEEDS, INCONCLUSIVE, UNDEFINED, WITHHELD, WITHIN
-from fairboot.findings.gate import worst_first
+from fairboot.core.scopes import Adjusted, Recent, Subgroup
+from fairboot.core.verdicts import EXCEEDS, UNDEFINED, WITHHELD, WITHIN
+from fairboot.findings.gate import standing, worst_first
 from fairboot.findings.series import Series, beyond_single_gaps, every_series, period_of
 from fairboot.limits import MOST_LISTED
 from fairboot.report.formats import counted, gap_size, listed, signed, with_limits
@@ -28,48 +26,22 @@ def miscalibrations(levels: list[Record]) -> list[str]:
     return [row["note"] for row in levels if row["note"] and not is_missing(row["low"])]
 
 
-def of_quantities(contrasts: list[Contrast]) -> list[str]:
-    """Every breach and every real gap; then a few that are still open."""
-    raw = [contrast for contrast in within(contrasts, Raw) if is_quantity(contrast.metric)]
-    gaps = worst_first(against(raw, Against.REFERENCE))
-    breached = {gap.metric for gap in gaps if gap.verdict == EXCEEDS}
-    said = [gap for gap in gaps if gap.real]
-    for spread in against(raw, Against.EACH_OTHER):
-        if spread.verdict == EXCEEDS and spread.metric not in breached:
-            said.append(spread)
-    unsettled = [sentence(gap) for gap in gaps if not gap.real and gap.verdict != WITHIN]
-    return [*map(sentence, said), *_some_open(unsettled, "more comparison", " left open.")]
-
-
-def is_shown(metric: str, lead: list[str]) -> bool:
-    """Of the rates with controls, only the lead ones are."""
-    return metric in lead or metric not in RATES
-
-
-def of_controls(contrasts: list[Contrast], lead: list[str]) -> list[str]:
-    """Every breach, real gap and reversal in what is shown; then a few of the others."""
-    adjusted = [x for x in within(contrasts, Adjusted) if x.verdict != WITHHELD]
-    ratios = {(x.metric, x.against, x.group.name): x for x in adjusted if x.decisions}
-    gaps = against(adjusted, Against.REFERENCE, Against.EXTREME)
-    lines, others = [], []
-    for gap in worst_first(gap for gap in gaps if not gap.decisions):
+def of_controls(contrasts: list[Contrast]) -> list[str]:
+    """Every breach, real gap and reversal in what is judged; then a few of the others."""
+    adjusted = [x for x in within(contrasts, Adjusted) if x.is_judged and x.verdict != WITHHELD]
+    lines = []
+    others = []
+    for gap in worst_first(standing(adjusted)):
         assert isinstance(gap.scope, Adjusted)
-        ratio = ratios.get((gap.metric, gap.against, gap.group.name))
-        is_breach = EXCEEDS in (gap.verdict, ratio and ratio.verdict)
-        is_listed = is_shown(gap.metric, lead) and gap.against == Against.REFERENCE
-        said = sentence(gap)
-        if ratio and ratio.verdict != WITHIN and (is_breach or gap.real):
-            said += f" {sentence(ratio)}"
-        if is_breach or (is_listed and (gap.real or gap.scope.reversed)):
-            lines.append(said)
-        elif is_listed:
-            others.append(said)
+        if gap.real or gap.scope.reversed:
+            lines.append(sentence(gap))
+        elif gap.against == Against.REFERENCE:
+            others.append(sentence(gap))
     return lines + _some_open(others, "more adjusted gap", ", none of them real.")
 
 
 def _of_series(series: Series) -> str:
-    standing = series.standing
-    said = sentence(standing)
+    said = sentence(series.standing)
     if series.compared and series.compared[-1] is not series.latest:
         said += f" No period after {period_of(series.compared[-1]).name} has rows of both."
     if not series.rings and (rung := series.alarms):
@@ -81,7 +53,7 @@ def _of_series(series: Series) -> str:
 def of_monitor(contrasts: list[Contrast]) -> list[str]:
     """Every alarm and breach, and then a few of the others."""
     every = every_series(contrasts)
-    lines = [sentence(x) for x in beyond_single_gaps(every) if x.verdict != INCONCLUSIVE]
+    lines = list(map(sentence, beyond_single_gaps(every) + within(contrasts, Recent)))
     others: list[str] = []
     for series in every:
         if series.standing.verdict == WITHHELD:
@@ -126,14 +98,14 @@ def _of_path(rows: list[Record]) -> str:
     """One gap, along the cut-offs."""
     worst = max(rows, key=_surest)
     gap = f"gap in {metric_title(worst['metric'])} of {worst['group']} to {worst['reference']}"
-    if not any(row["real"] for row in rows):
+    if not any(row["real"] or row["verdict"] == EXCEEDS for row in rows):
         if all(row["verdict"] == WITHIN for row in rows):
-            return f"The {gap} is within the tolerance at every cut-off."
+            return f"The {gap} is within the limits at every cut-off."
         return f"The {gap} is not shown to be real at any cut-off."
-    reach = "It is not shown to be beyond the tolerance at any cut-off."
+    reach = "No limit is shown to be broken at any cut-off."
     if beyond := [row["threshold"] for row in rows if row["verdict"] == EXCEEDS]:
         reach = (
-            f"It is beyond the tolerance at {len(beyond):,} of the {counted(len(rows), 'cut-off')},"
+            f"A limit is broken at {len(beyond):,} of the {counted(len(rows), 'cut-off')},"
             f" between {min(beyond):g} and {max(beyond):g}."
         )
     return (

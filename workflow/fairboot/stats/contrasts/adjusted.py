@@ -8,19 +8,25 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
-from fairboot.core.contrast import Against, Contrast, Family, Limits, Reason, Side
+from fairboot.core.contrast import Against, Contrast, Family, Reason, Side
 from fairboot.core.interval import Interval
-from fairboot.core.metrics import RATES, SELECTION, Rate, divide
-from fairboot.core.quantities import Quantity
+from fairboot.core.metrics import RATES, SELECTION, divide
 from fairboot.core.records import NAN
-from fairboot.core.sample import Sample
+from fairboot.core.sample import Outputs, Sample
 from fairboot.core.scopes import Adjusted
-from fairboot.core.standard import Standard
-from fairboot.stats.contrasts.judging import Judging
+from fairboot.core.verdicts import EXCEEDS, INCONCLUSIVE, WITHIN, Gaps, Limits
+from fairboot.stats.contrasts.judging import Judging, usual_band
 from fairboot.stats.estimators import stratum_tests
+from fairboot.stats.estimators.calibration import relative_of
 from fairboot.stats.estimators.critical import pair_alpha, reference_alpha
-from fairboot.stats.estimators.estimated import Tolerance
-from fairboot.stats.estimators.means import FEWEST_ALIKE, FEWEST_UNITS, MOST_SKEWNESS, skewed_limits
+from fairboot.stats.estimators.estimated import too_small
+from fairboot.stats.estimators.means import (
+    FEWEST_ALIKE,
+    FEWEST_UNITS,
+    MOST_SKEWNESS,
+    Means,
+    skewed_limits,
+)
 from fairboot.stats.estimators.normal import fieller, student
 from fairboot.stats.estimators.stratified import Stratified
 
@@ -86,120 +92,158 @@ def _pooled_mean(strata: Stratified, alpha: float, shape: float) -> Pooled:
 
 @dataclass(frozen=True)
 class _Metric:
-    """A metric as the mean of `values`, over the rows `among` which it is taken."""
+    """A metric as the mean of `values`, over the rows `among` which it is taken.
 
-    name: str
+    Its ratio is that of the `relative` values, if it has any.
+    """
+
+    judging: Judging
     values: np.ndarray
     among: np.ndarray | None
     pool: Pool
-    tolerance: Tolerance
+    relative: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
 class Adjustment:
-    """One attribute's rows, with their strata. `alpha` is for one metric's gaps together."""
+    """One attribute's rows, with their strata."""
 
     sample: Sample
-    standard: Standard
-    favorable: bool | None
-    alpha: float
 
     @cached_property
     def _rows_of(self) -> list[np.ndarray]:
         order = np.argsort(self.sample.group, kind="stable")
         return np.split(order, self.sample.by_group(np.ones(len(order))).cumsum().astype(int)[:-1])
 
-    def _impact(self, gap: Contrast, strata: Stratified, alpha: float) -> Contrast:
-        """The same two groups, as a ratio of favorable decisions."""
-        people = strata.by_cell(strata.sample.count)[:, 1]
-        shortfall = -float(people @ np.diff(strata.means)[:, 0])
-        if self.favorable is False:
-            refused = Stratified(strata.sample, strata.cell, 1 - strata.values, strata.kept)
-            ratio = refused.rate_ratio(alpha).item()
-            shortfall = -shortfall
-            gap = replace(
-                gap,
-                group=gap.group._replace(value=1 - gap.group.value),
-                other=gap.other._replace(value=1 - gap.other.value),
-                difference=gap.difference.negated(),
-                ratio=Interval(ratio.estimate) if gap.declined else ratio,
-            )
-        floor = self.standard.ratio_tolerance
-        no_ratio = Reason("no_favorable", gap.other.name) if np.isnan(gap.ratio.estimate) else None
-        return replace(
-            gap,
-            limits=Limits(ratio=(floor, 1 / floor)),
-            declined=gap.declined or no_ratio,
-            decisions="favorable",
-            shortfall=shortfall,
-        )
-
-    def _contrasts(
-        self, metric: _Metric, judging: Judging, group: int, other: int
-    ) -> Iterator[Contrast]:
+    def _gap(
+        self, metric: _Metric, family: Family, alpha: float, pair: tuple[int, int]
+    ) -> Contrast:
+        judging = metric.judging
+        group, other = pair
         rows = np.concatenate([self._rows_of[other], self._rows_of[group]])
         if metric.among is not None:
             rows = rows[metric.among[rows]]
         both = self.sample.take(rows)
         strata = Stratified.of(both, both.group == group, metric.values[rows])
-        is_matched = len(strata.kept) > 0
-        pooled = metric.pool(strata, judging.alpha) if is_matched else _UNMATCHED
-        other_value, value = strata.pooled.tolist() if is_matched else (NAN, NAN)
-        names = self.sample.attribute.groups
         used = int(strata.sample.count.sum())
-        unmatched = int(both.count.sum()) - used
+        pooled = metric.pool(strata, alpha) if used else _UNMATCHED
+        standardized = judging.standardized(pooled.difference, group, other, alpha)
+        gaps = Gaps(
+            pooled.difference, pooled.ratio, standardized=Interval(*map(float, standardized))
+        )
+        values = relative = [NAN, NAN]
+        shortfall = NAN
+        if used:
+            values = strata.pooled[::-1].tolist()
+        if used and judging.metric in RATES and (judging.limits.complement or judging.has_impact):
+            gaps = gaps._replace(
+                complement=replace(strata, values=1 - strata.values).rate_ratio(alpha).item()
+            )
+        if used and metric.relative is not None:
+            of_relative = Stratified.of(both, both.group == group, metric.relative[rows])
+            gaps = gaps._replace(ratio=metric.pool(of_relative, alpha).ratio)
+            relative = of_relative.pooled[::-1].tolist()
+        if used and judging.metric == SELECTION.name:
+            excess = float(strata.by_cell(strata.sample.count)[:, 1] @ np.diff(strata.means)[:, 0])
+            shortfall = excess if judging.favorable is False else -excess
+        names = self.sample.attribute.groups
+        is_small = self._is_small(metric)
+        one, two = (
+            Side(names[at], value, is_small=bool(is_small[at]), relative=ratio)
+            for at, value, ratio in zip(pair, values, relative, strict=True)
+        )
         gap = judging.contrast(
-            Adjusted(used, unmatched, len(strata.kept), pooled.heterogeneity_p),
-            (Side(names[group], value), Side(names[other], other_value)),
-            pooled.difference,
-            pooled.ratio,
+            Adjusted(used, int(both.count.sum()) - used, len(strata.kept), pooled.heterogeneity_p),
+            family,
+            (one, two),
+            gaps,
+            judging.limits_of(group, other),
             Reason(pooled.declined, names[group]) if pooled.declined else None,
         )
-        yield gap if gap.declined else replace(gap, p_value=pooled.p_value)
-        if is_matched and metric.name == SELECTION.name:
-            yield self._impact(gap, strata, judging.alpha)
+        return replace(gap, p_value=NAN if gap.declined else pooled.p_value, shortfall=shortfall)
+
+    def _is_small(self, metric: _Metric) -> np.ndarray:
+        among = 1 if metric.among is None else metric.among
+        return too_small(self.sample.by_group(self.sample.count * among))
+
+    def _cleared(self, metric: _Metric, gaps: dict[tuple[int, int], Contrast]) -> list[Contrast]:
+        """To show that all are within the limits, small groups aside, takes no adjustment."""
+        counted = {
+            pair: gap
+            for pair, gap in gaps.items()
+            if not (gap.group.is_small or gap.other.is_small or gap.declined)
+        }
+        verdicts = {gap.verdict for gap in counted.values()}
+        if (
+            EXCEEDS not in verdicts
+            and INCONCLUSIVE in verdicts
+            and all(
+                self._gap(metric, gap.family, metric.judging.alone_alpha, pair).verdict == WITHIN
+                for pair, gap in counted.items()
+                if gap.verdict == INCONCLUSIVE
+            )
+        ):
+            gaps = gaps | {
+                pair: x.with_gaps(x.limits.cut(x.gaps).item()) for pair, x in counted.items()
+            }
+        return list(gaps.values())
 
     def _of(self, metric: _Metric) -> list[Contrast]:
         """To the reference; and between any groups furthest below and above it."""
+        judging = metric.judging
         attribute = self.sample.attribute
         groups = len(attribute.groups)
-        family = Family(Against.REFERENCE, groups - 1)
-        alpha = reference_alpha(self.alpha, groups)
-        judging = Judging(metric.name, family, metric.tolerance, self.favorable, alpha)
-        contrasts = [
-            contrast
-            for group in attribute.compared
-            for contrast in self._contrasts(metric, judging, group, attribute.reference)
-        ]
-        gaps = {
-            attribute.groups.index(gap.group.name): gap.difference.estimate
-            for gap in contrasts
-            if not gap.declined and not gap.decisions
+        family = judging.family(Against.REFERENCE, groups - 1)
+        alpha = reference_alpha(judging.alpha, groups)
+        pairs = [(group, attribute.reference) for group in attribute.compared]
+        gaps = {pair: self._gap(metric, family, alpha, pair) for pair in pairs}
+        sizes = {
+            group: gap.difference.estimate
+            for (group, _), gap in gaps.items()
+            if not gap.declined and (gap.real or not gap.group.is_small)
         }
-        if not gaps or not min(gaps.values()) < 0 < max(gaps.values()):
-            return contrasts
-        # The data chose these two, so they pay for all the pairs.
-        family = Family(Against.EXTREME, groups * (groups - 1) // 2)
-        judging = replace(judging, family=family, alpha=pair_alpha(self.alpha, groups))
-        lowest = min(gaps, key=gaps.__getitem__)
-        highest = max(gaps, key=gaps.__getitem__)
-        return [*contrasts, *self._contrasts(metric, judging, lowest, highest)]
+        if sizes and min(sizes.values()) < 0 < max(sizes.values()):
+            # The data chose these two, so they pay for all the pairs.
+            family = judging.family(Against.EXTREME, groups * (groups - 1) // 2)
+            pair = min(sizes, key=sizes.__getitem__), max(sizes, key=sizes.__getitem__)
+            gaps[pair] = self._gap(metric, family, pair_alpha(judging.alpha, groups), pair)
+        return self._cleared(metric, gaps)
 
-    def of_rate(self, rate: Rate, cell: np.ndarray) -> list[Contrast]:
+    def of_rate(self, judging: Judging, cell: np.ndarray) -> list[Contrast]:
         """`cell` is each row's confusion cell."""
-        (share,) = rate.shares
+        (share,) = RATES[judging.metric].shares
         hits = np.isin(cell, share.hits) * 1.0
-        tolerance = Tolerance(self.standard.tolerance)
-        return self._of(
-            _Metric(rate.name, hits, np.isin(cell, share.among), _pooled_rate, tolerance)
-        )
+        gaps = self._of(_Metric(judging, hits, np.isin(cell, share.among), _pooled_rate))
+        if judging.metric != SELECTION.name:
+            return gaps
+        return gaps + [_impact(gap, judging) for gap in gaps if gap.reason != "no_match"]
 
-    def of_mean(
-        self, quantity: Quantity, values: np.ndarray, tolerance: Tolerance, shape: float
-    ) -> list[Contrast]:
-        """`shape` is the values' skewness."""
+    def of_mean(self, judging: Judging, outputs: Outputs) -> list[Contrast]:
+        values = outputs.by_row(judging.metric)
+        shape = Means.of(self.sample, values, judging.metric != "mean").shape
         pool = partial(_pooled_mean, shape=shape)
-        return self._of(_Metric(quantity.name, values, None, pool, tolerance))
+        return self._of(_Metric(judging, values, None, pool, relative_of(judging.metric, outputs)))
+
+
+def _impact(gap: Contrast, judging: Judging) -> Contrast:
+    """The same two groups, by the four-fifths rule alone."""
+    if gap.favorable is False:
+        gap = replace(
+            gap,
+            group=gap.group._replace(value=1 - gap.group.value),
+            other=gap.other._replace(value=1 - gap.other.value),
+            difference=gap.difference.negated(),
+            ratio=gap.complement,
+            complement=gap.ratio,
+        )
+    applies = judging.has_impact or not judging.standard.assistive
+    band = usual_band(judging.standard) if applies else None
+    return replace(
+        gap,
+        limits=Limits(ratio=band, complement=band if gap.favorable is None else None),
+        decisions="favorable",
+        is_judged=judging.has_impact,
+    )
 
 
 def beside_raw(adjusted: list[Contrast], raw: list[Contrast]) -> Iterator[Contrast]:

@@ -1,13 +1,15 @@
 """All that one model's decisions show of one attribute without resampling."""
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from fairboot.core.analysis import Analysis
 from fairboot.core.cells import CELLS, FN, FP, TP
-from fairboot.core.contrast import Contrast, FurtherRows, Limits
+from fairboot.core.contrast import Contrast, FurtherRows
+from fairboot.core.interval import Interval
 from fairboot.core.metrics import (
     CRITERIA,
     IMPACT,
@@ -22,13 +24,13 @@ from fairboot.core.metrics import (
 from fairboot.core.records import Record
 from fairboot.core.standard import Standard
 from fairboot.core.summary import Summary
-from fairboot.core.verdicts import INCONCLUSIVE
+from fairboot.core.verdicts import INCONCLUSIVE, Limits
 from fairboot.stats.contrasts import groups
 from fairboot.stats.contrasts.impact import Impact
-from fairboot.stats.contrasts.pairs import Pairs, Range, worst_of
-from fairboot.stats.estimators.estimated import Tolerance
+from fairboot.stats.contrasts.judging import Judging, error_sets, usual_band
+from fairboot.stats.contrasts.pairs import Pairs
 from fairboot.stats.estimators.rates import Design, SampledRate
-from fairboot.stats.planning import power, sizing
+from fairboot.stats.planning import sizing
 
 NOT_JUDGED: Record = {"verdict": None, "groups_undefined": 0}
 # A model is degenerate if its rarer decision is under both this share of the rows, and this share
@@ -45,8 +47,10 @@ class Decisions:
     ----------
     favorable
         Whether a positive decision is good to get; None if that was not said.
-    attributes
-        How many the whole audit has, for `Standard.joint`.
+    parts
+        The whole audit's attributes, times two if each is judged with and without controls.
+    quantities
+        The model's other metrics, which share the error rate.
     without_small
         The groups that are in the impact ratios, if not all are.
     """
@@ -54,9 +58,9 @@ class Decisions:
     summary: Summary
     standard: Standard
     favorable: bool | None = None
-    attributes: int = 1
+    parts: int = 1
+    quantities: Sequence[str] = ()
     without_small: Summary | None = None
-    _of_criteria: dict[tuple[str, ...], list[Pairs]] = field(default_factory=dict, init=False)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -67,15 +71,18 @@ class Decisions:
         labelled = self.summary.layout.labelled
         return [rate for rate in RATES.values() if labelled or not rate.needs_label]
 
-    @property
-    def alpha(self) -> float:
-        """The error rate for one family of intervals of one rate."""
-        families = len(self.rates) * self.attributes if self.standard.joint else 1
-        return (1 - self.standard.confidence) / families
-
-    @property
-    def _tolerance(self) -> Tolerance:
-        return Tolerance(self.standard.tolerance)
+    @cached_property
+    def judgings(self) -> dict[str, Judging]:
+        metrics = [*(rate.name for rate in self.rates), *self.quantities]
+        return {
+            rate.name: Judging.of_rate(
+                rate,
+                self.standard,
+                self.favorable,
+                error_sets(rate.name, metrics, self.standard, self.parts),
+            )
+            for rate in self.rates
+        }
 
     @cached_property
     def sampled(self) -> dict[str, SampledRate]:
@@ -84,7 +91,9 @@ class Decisions:
 
     @cached_property
     def pairs(self) -> dict[str, Pairs]:
-        return {name: Pairs(rate.by_group, self.alpha) for name, rate in self.sampled.items()}
+        return {
+            name: Pairs(rate.by_group, self.judgings[name]) for name, rate in self.sampled.items()
+        }
 
     @cached_property
     def accuracy(self) -> SampledRate:
@@ -95,19 +104,19 @@ class Decisions:
     def impact(self) -> Impact:
         everyone = self.sampled[SELECTION.name].design
         included = everyone if self.without_small is None else Design(self.without_small)
-        return Impact(included, everyone, self.standard, self.favorable, self.alpha)
+        return Impact(included, everyone, self.judgings[SELECTION.name], self.favorable)
 
-    def _parts(self, rates: tuple[str, ...]) -> list[Pairs]:
-        """A criterion's rates, which share its error rate."""
-        if len(rates) == 1:
-            return [self.pairs[rates[0]]]
-        if rates not in self._of_criteria:
-            alpha = self.alpha / len(rates)
-            self._of_criteria[rates] = [replace(self.pairs[name], alpha=alpha) for name in rates]
-        return self._of_criteria[rates]
-
-    def range_of(self, criterion: Criterion) -> Range:
-        return worst_of([part.range for part in self._parts(criterion.rates)])
+    def spread_of(self, criterion: Criterion) -> Contrast:
+        """Its rates share an error rate."""
+        spreads = [groups.spread(self.pairs[name]) for name in criterion.rates]
+        if spreads[0].family.sets < len(spreads):
+            parts = (self.pairs[name] for name in criterion.rates)
+            shared = (replace(x, judging=replace(x.judging, sets=len(spreads))) for x in parts)
+            spreads = list(map(groups.spread, shared))
+        spread = groups.of_criterion(criterion.name, spreads)
+        if criterion.form == "ratio":
+            return replace(spread, limits=Limits(ratio=usual_band(self.standard)))
+        return spread
 
     @cached_property
     def degenerate(self) -> bool:
@@ -140,30 +149,29 @@ class Decisions:
             sizes = sampled.effective_size(1 - confidence)
             variance = divide(value * (1 - value), sizes)
             shares = divide(variance, np.nansum(variance))
-            levels = groups.levels(self.pairs[name], confidence)
+            levels = groups.levels(self.pairs[name])
             for level, size, share in zip(levels, sizes.tolist(), shares.tolist(), strict=True):
                 records.append(level | {"effective_n": round(size, 1), "variance_share": share})
         return records
 
-    def _against_reference(self, rate: str, chosen: np.ndarray) -> sizing.Batch:
-        reference = np.full(len(chosen), self.summary.attribute.reference)
-        return sizing.Batch(self.sampled[rate], chosen, reference, self.pairs[rate].reference_alpha)
-
     def gaps(self) -> list[Contrast]:
         """To the reference, with what each could detect, and the rows that would settle it."""
-        standard = self.standard
+        wanted = self.standard.power
         compared = np.array(self.summary.attribute.compared)
-        gaps, every, unsettled = [], [], []
+        reference = np.full(len(compared), self.summary.attribute.reference)
+        gaps = []
+        every = []
+        unsettled = []
         for name, pairs in self.pairs.items():
-            of_rate = groups.to_reference(pairs, self._tolerance, self.favorable)
-            is_open = [gap.verdict == INCONCLUSIVE for gap in of_rate]
+            of_rate = groups.to_reference(pairs)
+            batch = sizing.Batch(
+                self.sampled[name], compared, reference, *pairs.standard_at(pairs.reference_alpha)
+            )
             gaps += of_rate
-            every.append(self._against_reference(name, compared))
-            unsettled.append(self._against_reference(name, compared[is_open]))
-        one, other, alpha = sizing.stacked(every)
-        detectable = power.detectable_gap(one.size, other, alpha, standard.power).tolist()
-        chance = partial(power.power, tolerance=standard.tolerance)
-        further = iter(sizing.to_settle(unsettled, standard.power, chance).tolist())
+            every.append(batch)
+            unsettled.append(batch.among([gap.verdict == INCONCLUSIVE for gap in of_rate]))
+        detectable = sizing.detectable_gaps(every, wanted).tolist()
+        further = iter(sizing.to_settle(unsettled, wanted).tolist())
         return [
             replace(
                 gap,
@@ -173,30 +181,21 @@ class Decisions:
             for gap, least in zip(gaps, detectable, strict=True)
         ]
 
-    def harms(self) -> list[Contrast]:
-        return [
-            harm
-            for rate in self.rates
-            for harm in groups.harms(self.pairs[rate.name], rate, self._tolerance, self.favorable)
-        ]
-
-    def _spread(self, name: str, rates: tuple[str, ...]) -> Contrast:
-        spread = groups.spread(name, self._parts(rates), self._tolerance, self.favorable)
-        if name in CRITERIA and CRITERIA[name].form == "ratio":
-            return replace(spread, limits=Limits(ratio=(self.standard.ratio_tolerance, 1.0)))
-        return spread
-
     def _disparate_impact(self) -> Record:
         """A ratio of adverse decisions near 1 can hide one of favorable decisions far from it."""
-        selection = self.impact.selection.range
-        verdict = None if self.favorable is False else self.impact.spread.verdict
+        selection = self.impact.selection
+        spread = self.impact.spread
+        verdict = spread.verdict if self.favorable is not False and spread.limits.bands else None
         judged = {"verdict": verdict, "groups_undefined": selection.undefined}
-        return {"metric": IMPACT} | selection.ratio.columns() | judged
+        return {"metric": IMPACT} | selection.spread.ratio.columns() | judged
 
     def analysis(self, measures: list[str]) -> Analysis:
         """With the named criteria, and any others among `measures`."""
-        contrasts = [*self.gaps(), *self.harms(), *self.impact.contrasts(), self.impact.spread]
-        contrasts += [self._spread(name, (name,)) for name in self.pairs]
+        contrasts = self.gaps()
+        for pairs in self.pairs.values():
+            contrasts += groups.harms(pairs) + groups.left_open(pairs)
+        contrasts += [*self.impact.contrasts(), self.impact.spread]
+        contrasts += map(groups.spread, self.pairs.values())
         fairness = []
         if labelled := self.summary.layout.labelled:
             accuracy = self.accuracy.limits(1 - self.standard.confidence).item(0)
@@ -206,9 +205,14 @@ class Decisions:
             if name == IMPACT:
                 fairness.append(self._disparate_impact())
             elif labelled or not criterion.needs_label:
-                contrasts.append(spread := self._spread(name, criterion.rates))
-                on_its_scale = self.range_of(criterion).on_scale_of(criterion)
-                fairness.append(groups.as_fairness(spread, on_its_scale))
+                contrasts.append(spread := self.spread_of(criterion))
+                fairness.append(groups.as_fairness(spread, on_scale_of(criterion, spread)))
         fairness = [row | {"degenerate": self.degenerate} for row in fairness]
         tables = {"counts": self.counts(), "groups": self.levels(), "fairness": fairness}
         return Analysis(contrasts, tables)
+
+
+def on_scale_of(criterion: Criterion, spread: Contrast) -> Interval:
+    if criterion.form == "ratio":
+        return spread.ratio
+    return spread.difference.complement() if criterion.form == "degree" else spread.difference

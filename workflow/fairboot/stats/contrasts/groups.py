@@ -1,25 +1,26 @@
 """Any metric's levels and contrasts across the groups of one attribute, without controls."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from fairboot.core.contrast import Against, Contrast, Family, Side
+from fairboot.core.contrast import Against, Contrast, Side
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import Rate
 from fairboot.core.records import Record
 from fairboot.core.scopes import Raw, Spread
-from fairboot.stats.contrasts.judging import Judging
-from fairboot.stats.contrasts.pairs import Pairs, worst_of
-from fairboot.stats.estimators.estimated import Tolerance
+from fairboot.core.verdicts import WORST_FIRST
+from fairboot.stats.contrasts.pairs import Pairs
 
 _NOBODY = Side("")
 
 
-def levels(pairs: Pairs, confidence: float) -> list[Record]:
+def levels(pairs: Pairs) -> list[Record]:
     """Rows of the table `groups`."""
     estimated = pairs.estimated
     names = estimated.attribute.groups
-    alone = estimated.estimates.limits(1 - confidence)
-    together = estimated.estimates.limits(pairs.alpha / len(names))
+    alone = estimated.estimates.limits(pairs.judging.alone_alpha)
+    together = estimated.estimates.limits(pairs.judging.alpha / len(names))
     why = "lacks" if isinstance(estimated.quantity, Rate) else "declined"
     records = []
     for group, name in enumerate(names):
@@ -34,70 +35,93 @@ def levels(pairs: Pairs, confidence: float) -> list[Record]:
     return records
 
 
-def to_reference(pairs: Pairs, tolerance: Tolerance, favorable: bool | None) -> list[Contrast]:
+def to_reference(pairs: Pairs) -> list[Contrast]:
+    judging = pairs.judging
     attribute = pairs.estimated.attribute
-    family = Family(Against.REFERENCE, pairs.reference_count)
-    metric = pairs.estimated.quantity.name
-    judging = Judging(metric, family, tolerance, favorable, pairs.reference_alpha)
-    gaps, ratios = pairs.to_reference
-    reference = pairs.side(attribute.reference)
+    family = judging.family(Against.REFERENCE, pairs.reference_count)
     return [
         judging.contrast(
             Raw(),
-            (pairs.side(group), reference),
-            gaps.item(group),
-            ratios.item(group),
+            family,
+            pairs.sides(group, attribute.reference),
+            pairs.to_reference.item(group),
+            judging.limits_of(group, attribute.reference),
             pairs.doubt([group, attribute.reference]),
         )
         for group in attribute.compared
     ]
 
 
-def harms(pairs: Pairs, rate: Rate, tolerance: Tolerance, favorable: bool | None) -> list[Contrast]:
+def harms(pairs: Pairs) -> list[Contrast]:
     """Each group against the better-off group that it most surely trails, the worst off first.
 
     An unsaid `favorable` is taken as true for the order, and names nobody as harmed.
     """
-    family = Family(Against.SUREST, pairs.pair_count)
-    judging = Judging(rate.name, family, tolerance, favorable, pairs.pair_alpha)
-    gaps, ratios = pairs.all_pairs
-    sign = 1 if rate.higher_harms(favorable is not False) else -1
-    trails = pairs.are_defined & (sign * gaps.estimate > 0)
-    surest = np.where(trails, gaps.low if sign > 0 else -gaps.high, -np.inf).argmax(axis=1)
+    judging = pairs.judging
+    family = judging.family(Against.SUREST, pairs.pair_count)
+    sign = 1 if pairs.estimated.quantity.higher_harms(judging.favorable is not False) else -1
+    trails = pairs.are_sure & (sign * pairs.all_pairs.difference.estimate > 0)
+    sureness = pairs.sureness if sign > 0 else pairs.sureness.T
+    surest = np.where(trails, sureness, -np.inf).argmax(axis=1)
     contrasts = []
     for group in np.argsort(-sign * pairs.values, kind="stable").tolist():
         if trails[group].any():
             pair = group, int(surest[group])
-            sides = pairs.side(pair[0]), pairs.side(pair[1])
-            contrasts.append(judging.contrast(Raw(), sides, gaps.item(pair), ratios.item(pair)))
+            gaps = pairs.all_pairs.item(pair)
+            limits = judging.limits_of(*pair)
+            contrasts.append(judging.contrast(Raw(), family, pairs.sides(*pair), gaps, limits))
     return contrasts
 
 
-def spread(name: str, parts: list[Pairs], tolerance: Tolerance, favorable: bool | None) -> Contrast:
-    """Of one metric, or of a criterion's rates. Its sides are the two that most surely differ."""
-    whole = worst_of([part.range for part in parts])
-    # A breach rests on the rate with the highest lower limit, and the estimate on the widest.
-    end = "low" if whole.difference.low > tolerance.in_units else "estimate"
-    behind = max(parts, key=lambda part: np.nan_to_num(getattr(part.range.difference, end), nan=2))
-    lacking = max(parts, key=lambda part: part.range.undefined)
-    higher, lower = map(behind.side, behind.surest_apart) if behind.surest_apart else [_NOBODY] * 2
-    return Contrast(
-        name,
-        Spread(behind.estimated.quantity.name, behind.range.difference.estimate, whole.undefined),
-        Family(Against.EACH_OTHER),
-        higher,
-        lower,
-        tolerance.limits,
-        favorable,
-        whole.difference,
-        whole.ratio,
-        tolerance.standardized(whole.difference, behind.pair_alpha),
-        lacking.doubt(list(range(len(lacking.defined)))),
+def left_open(pairs: Pairs) -> list[Contrast]:
+    """Two groups besides the reference, if it is they that keep a judged spread from `within`."""
+    judging = pairs.judging
+    pair = pairs.open_pair if judging.is_judged else None
+    if pair is None or pairs.estimated.attribute.reference in pair:
+        return []
+    family = judging.family(Against.EXTREME, pairs.pair_count)
+    gaps = pairs.all_pairs.item(pair)
+    return [judging.contrast(Raw(), family, pairs.sides(*pair), gaps, judging.limits_of(*pair))]
+
+
+def spread(pairs: Pairs) -> Contrast:
+    """Its sides are the two that most surely differ."""
+    judging = pairs.judging
+    pair = pairs.surest_apart
+    contrast = judging.contrast(
+        Spread(judging.metric, pairs.spread.difference.estimate, pairs.undefined),
+        judging.family(Against.EACH_OTHER, pairs.pair_count),
+        pairs.sides(*pair) if pair else (_NOBODY, _NOBODY),
+        pairs.spread,
+        judging.limits_of(*pair or (0, -1)),
     )
+    return replace(contrast, declined=pairs.doubt(list(range(len(pairs.defined)))))
+
+
+def of_criterion(name: str, spreads: list[Contrast]) -> Contrast:
+    """From the spreads of its rates: the widest, held to the limits of the one that decides."""
+    difference = np.max([spread.difference for spread in spreads], axis=0)
+    lacking = max(spreads, key=lambda spread: scope_of(spread).undefined)
+    behind = min(
+        spreads,
+        key=lambda x: (WORST_FIRST.index(x.verdict), -np.nan_to_num(x.difference.low, nan=2)),
+    )
+    return replace(
+        behind,
+        metric=name,
+        scope=replace(scope_of(behind), undefined=scope_of(lacking).undefined),
+        difference=Interval(*difference.tolist()),
+        declined=lacking.declined,
+        is_judged=False,
+    )
+
+
+def scope_of(spread: Contrast) -> Spread:
+    assert isinstance(spread.scope, Spread)
+    return spread.scope
 
 
 def as_fairness(spread: Contrast, interval: Interval) -> Record:
     """A row of the table `fairness`."""
-    assert isinstance(spread.scope, Spread)
-    judged = {"verdict": spread.verdict, "groups_undefined": spread.scope.undefined}
+    judged = {"verdict": spread.verdict, "groups_undefined": scope_of(spread).undefined}
     return {"metric": spread.metric} | interval.columns() | judged

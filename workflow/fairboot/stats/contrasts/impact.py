@@ -1,34 +1,88 @@
 """The four-fifths rule: how often each group gets the favorable decision, as a ratio."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
-from fairboot.core.contrast import (
-    EXCLUDED,
-    Against,
-    Contrast,
-    Family,
-    FurtherRows,
-    Limits,
-    Reason,
-    Side,
-)
+from fairboot.core.contrast import EXCLUDED, Against, Contrast, FurtherRows, Reason, Side
 from fairboot.core.interval import Interval
-from fairboot.core.metrics import NON_SELECTION, SELECTION, Rate, total
+from fairboot.core.metrics import NON_SELECTION, SELECTION, Rate, divide, total
 from fairboot.core.records import NAN
 from fairboot.core.scopes import Raw
-from fairboot.core.standard import Standard
-from fairboot.core.verdicts import EXCEEDS, INCONCLUSIVE
+from fairboot.core.verdicts import EXCEEDS, INCONCLUSIVE, Band, Limits
 from fairboot.stats.contrasts import groups
+from fairboot.stats.contrasts.judging import Judging, adverse_band, usual_band
 from fairboot.stats.contrasts.pairs import Pairs
-from fairboot.stats.estimators.estimated import Tolerance
 from fairboot.stats.estimators.fisher import fisher_p_value
 from fairboot.stats.estimators.rates import Design, SampledRate
-from fairboot.stats.planning import power, sizing
+from fairboot.stats.planning import sizing
 
 _UNBOUNDED = Interval(1.0, 0.0, np.inf)  # where nobody got the adverse decision
+
+
+@dataclass(frozen=True)
+class ToBest:
+    """Each group against the best off, as a ratio that is below 1 for the worse off.
+
+    `sign` is 1 if the best has the highest rate, and −1 if the lowest.
+    """
+
+    pairs: Pairs
+    sign: int
+
+    @cached_property
+    def _ratios(self) -> Interval:
+        ratios = self.pairs.all_pairs.ratio
+        return ratios if self.sign > 0 else Interval(*(end.T for end in ratios))
+
+    def _best_of(self, among: np.ndarray) -> int:
+        standing = np.where(among, self.sign * self.pairs.values, -np.inf)
+        return int(np.lexsort((self.pairs.estimated.rows, standing))[-1])
+
+    @cached_property
+    def _leaders(self) -> np.ndarray:
+        """Those that may be the best. A small group must be shown to lead, or to cause a breach."""
+        pairs = self.pairs
+        leaders = pairs.defined & ~pairs.estimated.is_small
+        if pairs.judging.standard.preset or np.array_equal(leaders, pairs.defined):
+            return pairs.defined
+        highs = np.where(pairs.are_defined, self._ratios.high, np.inf)
+        leaders |= highs[self._best_of(leaders)] < 1
+        is_breach = highs < (pairs.limits.ratio[0] if pairs.limits.ratio else 0)
+        is_unexplained = ~is_breach[:, leaders].any(axis=1)
+        return leaders | is_breach[is_unexplained].any(axis=0)
+
+    @cached_property
+    def best(self) -> int:
+        return self._best_of(self._leaders)
+
+    @cached_property
+    def _ends(self) -> list[np.ndarray]:
+        """The limits of each group's ratio to each other leader."""
+        counts = self.pairs.are_defined & self._leaders
+        return [np.where(counts, end, np.inf) for end in self._ratios[1:]]
+
+    @cached_property
+    def ratios(self) -> Interval:
+        """With limits that hold whichever leader is truly the best."""
+        values = self.pairs.values
+        best = values[self.best]
+        estimate = divide(values, best)
+        if self.sign < 0:
+            estimate = np.where(values > 0, divide(best, values), np.where(best > 0, np.inf, 1))
+        itself = np.where(self._leaders, 1, np.inf)
+        low, high = (np.minimum(end.min(axis=1), itself) for end in self._ends)
+        is_defined = self.pairs.are_defined.any(axis=1) & (np.nanmax(values, initial=0) > 0)
+        return Interval(*np.where(is_defined, [estimate, low, high], np.nan))
+
+    @cached_property
+    def rivals(self) -> np.ndarray:
+        """The group that shows a breach, or that leaves a ratio above the floor unsettled."""
+        floor = self.pairs.limits.ratio[0] if self.pairs.limits.ratio else 0
+        lows, highs = self._ends
+        rival = np.where(self.ratios.estimate < floor, self.best, lows.argmin(axis=1))
+        return np.where(self.ratios.high < floor, highs.argmin(axis=1), rival)
 
 
 @dataclass(frozen=True)
@@ -36,13 +90,13 @@ class Impact:
     """Where positive decisions are adverse, the rule is about the negative ones.
 
     `included` is `everyone`, with no rows for the groups that are left out of the ratios.
+    `judging` is that of the selection rate.
     """
 
     included: Design
     everyone: Design
-    standard: Standard
+    judging: Judging
     favorable: bool | None
-    alpha: float
 
     @property
     def _rates(self) -> tuple[Rate, Rate]:
@@ -57,13 +111,20 @@ class Impact:
     def _sampled(self) -> SampledRate:
         return SampledRate(self.included, self._rates[0])
 
+    def _pairs(self, sampled: SampledRate, band: Band | None) -> Pairs:
+        """Help for those in need comes under the rule only if that is asked for."""
+        applies = self.judging.has_impact or not self.judging.standard.assistive
+        judging = replace(self.judging, limits=Limits(ratio=band if applies else None))
+        return Pairs(sampled.by_group, judging, int(self._is_excluded.sum()), judging.is_judged)
+
     @cached_property
     def favored(self) -> Pairs:
-        return Pairs(self._sampled.by_group, self.alpha, int(self._is_excluded.sum()))
+        return self._pairs(self._sampled, usual_band(self.judging.standard))
 
     @cached_property
     def adverse(self) -> Pairs:
-        return replace(self.favored, estimated=SampledRate(self.included, self._rates[1]).by_group)
+        sampled = SampledRate(self.included, self._rates[1])
+        return self._pairs(sampled, adverse_band(self.judging.standard))
 
     @property
     def selection(self) -> Pairs:
@@ -75,23 +136,44 @@ class Impact:
         values = rate(summary.totals).tolist()
         rows = summary.rows.sum(axis=1).tolist()
         hits = total(summary.rows, rate.shares[0].hits).tolist()
-        return list(map(Side, summary.attribute.groups, values, rows, hits))
+        is_small = self.favored.estimated.is_small.tolist()
+        return list(map(Side, summary.attribute.groups, values, rows, hits, is_small))
 
-    def _contrast(self, group: int, sides: list[Side], other: int, ratio: Interval) -> Contrast:
-        """Of favorable decisions, against the highest."""
-        other_side = sides[other]._replace(value=float(self.favored.values[other]))
-        return Contrast(
+    def _to_best(self, to_best: ToBest) -> list[Contrast]:
+        pairs = to_best.pairs
+        is_favorable = to_best.sign > 0
+        sides = self._sides(self._rates[0 if is_favorable else 1])
+        best = sides[to_best.best]._replace(value=float(pairs.values[to_best.best]))
+        ratios = to_best.ratios if is_favorable else to_best.ratios.inverted()
+        band = pairs.limits.ratio
+        like = Contrast(
             SELECTION.name,
             Raw(),
-            Family(Against.HIGHEST, self.favored.pair_count),
-            sides[group],
-            other_side,
-            Limits(ratio=(self.standard.ratio_tolerance, np.inf)),
+            self.judging.family(
+                Against.HIGHEST if is_favorable else Against.LOWEST, pairs.pair_count
+            ),
+            best,
+            best,
+            Limits(ratio=band and ((band[0], np.inf) if is_favorable else (0, band[1]))),
             self.favorable,
-            ratio=ratio,
-            declined=Reason(EXCLUDED, sides[group].name) if self._is_excluded[group] else None,
-            decisions="favorable",
+            decisions="favorable" if is_favorable else "adverse",
+            is_judged=self.judging.judges_impact(is_favorable),
         )
+        is_nobodys = not is_favorable and np.nanmax(pairs.values, initial=0) == 0
+        contrasts = []
+        for group, side in enumerate(sides):
+            rival = int(to_best.rivals[group])
+            contrast = replace(
+                like,
+                group=side,
+                ratio=_UNBOUNDED if is_nobodys and pairs.defined[group] else ratios.item(group),
+                declined=Reason(EXCLUDED, side.name) if self._is_excluded[group] else None,
+            )
+            if contrast.verdict in (EXCEEDS, INCONCLUSIVE):
+                to_rival = pairs.all_pairs.ratio.item((group, rival))
+                contrast = replace(contrast, rival=sides[rival], to_rival=to_rival)
+            contrasts.append(contrast)
+        return contrasts
 
     def _p_value(self, group: int, highest: int) -> float:
         """Fisher's. With weights or clusters, it is of the counts that are worth as much."""
@@ -99,90 +181,57 @@ class Impact:
         sides = np.array([group, highest])
         if group == highest or not self.favored.defined[sides].all():
             return NAN
-        effect = sampled.design_effect(1 - self.standard.confidence, sides, sides[::-1])
+        effect = sampled.design_effect(self.judging.alone_alpha, sides, sides[::-1])
         size = (sampled.as_proportion[1][sides] / effect).round().clip(1)
         counts = np.column_stack([(sampled.values[sides] * size).round(), size])
         return fisher_p_value(*counts.astype(int).ravel().tolist())
 
-    def _rivals(self, highest: int) -> np.ndarray:
-        """A ratio above the floor stays unsettled while any group might yet prove far higher."""
-        pairs = self.favored
-        floor = self.standard.ratio_tolerance
-        lows, highs = (np.where(pairs.are_defined, end, np.inf) for end in pairs.all_pairs[1][1:])
-        rival = np.where(pairs.to_highest.estimate < floor, highest, lows.argmin(axis=1))
-        return np.where(pairs.to_highest.high < floor, highs.argmin(axis=1), rival)
-
     def _to_settle(self, contrasts: list[Contrast], rival: np.ndarray) -> list[FurtherRows]:
         unsettled = np.flatnonzero([contrast.verdict == INCONCLUSIVE for contrast in contrasts])
-        alpha = self.favored.pair_alpha
-        batch = sizing.Batch(self._sampled, unsettled, rival[unsettled], alpha, relative=True)
-        chance = partial(power.floor_power, floor=self.standard.ratio_tolerance)
+        pairs = self.favored
+        batch = sizing.Batch(
+            self._sampled,
+            unsettled,
+            rival[unsettled],
+            *pairs.standard_at(pairs.pair_alpha),
+            relative=True,
+        )
         further = np.full((len(contrasts), 4), NAN)
-        further[unsettled] = sizing.to_settle([batch], self.standard.power, chance)
+        further[unsettled] = sizing.to_settle([batch], self.judging.standard.power)
         return list(map(FurtherRows._make, further.tolist()))
+
+    @cached_property
+    def _highest(self) -> ToBest:
+        return ToBest(self.favored, 1)
 
     def _to_highest(self) -> list[Contrast]:
         values = self.favored.values
-        sides = self._sides(self._rates[0])
-        rows = self.included.summary.rows.sum(axis=1)
-        highest = int(np.lexsort((rows, np.nan_to_num(values, nan=-1)))[-1])
-        contrasts = [
-            self._contrast(group, sides, highest, self.favored.to_highest.item(group))
-            for group in range(len(sides))
-        ]
-        rival = self._rivals(highest)
-        further = self._to_settle(contrasts, rival)
+        rows = self.favored.estimated.rows
+        highest = self._highest.best
+        contrasts = self._to_best(self._highest)
+        further = self._to_settle(contrasts, self._highest.rivals)
         return [
             replace(
                 contrast,
                 p_value=self._p_value(group, highest),
-                shortfall=float((values[highest] - values[group]) * rows[group]),
-                rival=sides[rival[group]] if contrast.verdict in (EXCEEDS, INCONCLUSIVE) else None,
+                shortfall=float(np.maximum(values[highest] - values[group], 0) * rows[group]),
                 to_settle=further[group],
             )
             for group, contrast in enumerate(contrasts)
         ]
 
-    def _to_lowest(self) -> list[Contrast]:
-        """Of adverse decisions. They have limits only if the standard sets one."""
-        pairs = self.adverse
-        sides = self._sides(self._rates[1])
-        lowest = int(np.nan_to_num(pairs.values, nan=np.inf).argmin())
-        ceiling = self.standard.max_adverse_ratio
-        is_nobodys = np.nanmax(pairs.values, initial=0) == 0
-        contrasts = []
-        for group in range(len(sides)):
-            ratio = (
-                _UNBOUNDED if is_nobodys and pairs.defined[group] else pairs.to_lowest.item(group)
-            )
-            contrast = replace(
-                self._contrast(group, sides, lowest, ratio),
-                family=Family(Against.LOWEST, pairs.pair_count),
-                other=pairs.side(lowest),
-                limits=Limits(ratio=(0, ceiling))
-                if ceiling and not self._is_excluded[group]
-                else None,
-                decisions="adverse",
-            )
-            lows = np.where(pairs.are_defined[group], pairs.all_pairs[1].low[group], -np.inf)
-            rival = int(lows.argmax()) if contrast.verdict == EXCEEDS else lowest
-            contrasts.append(replace(contrast, rival=pairs.side(rival)))
-        return contrasts
-
     def contrasts(self) -> list[Contrast]:
         """Each group against the most often favored, and then against the least often refused."""
-        return self._to_highest() + self._to_lowest()
+        return self._to_highest() + self._to_best(ToBest(self.adverse, -1))
 
     @cached_property
     def spread(self) -> Contrast:
-        """The lowest impact ratio. Its other side is the group that is most surely below."""
-        tolerance = Tolerance(self.standard.tolerance)
-        spread = groups.spread(SELECTION.name, [self.favored], tolerance, self.favorable)
-        surest = int(np.nan_to_num(self.favored.to_highest.high, nan=np.inf).argmin())
+        """The lowest impact ratio."""
+        spread = groups.spread(self.favored)
         return replace(
             spread,
-            other=self.favored.side(surest),
-            limits=Limits(ratio=(self.standard.ratio_tolerance, 1.0)),
-            declined=spread.declined if self.favored.range.undefined else None,
+            favorable=self.favorable,
+            declined=spread.declined if self.favored.undefined else None,
+            is_judged=False,
             decisions="favorable",
         )

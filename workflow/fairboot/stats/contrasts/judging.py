@@ -1,44 +1,208 @@
-"""From an estimator's intervals to a contrast that is held to a tolerance."""
+"""What one metric is held to, and the step from an estimator's intervals to a contrast."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
 
-from fairboot.core.contrast import Contrast, Family, Reason, Side
+import numpy as np
+
+from fairboot.core.contrast import Against, Contrast, Family, Reason, Side
 from fairboot.core.interval import Interval
+from fairboot.core.metrics import IMPACT, RATES, SELECTION, Rate, divide, plain_form
+from fairboot.core.quantities import Quantity, quantity
+from fairboot.core.sample import Outputs
 from fairboot.core.scopes import Scope
-from fairboot.stats.estimators.estimated import Tolerance
+from fairboot.core.standard import Standard
+from fairboot.core.verdicts import NO_INTERVAL, Band, Gaps, Limits
+from fairboot.stats.estimators.deviations import Deviations
+from fairboot.stats.estimators.estimated import Estimated
+from fairboot.stats.estimators.rates import SampledRate
+
+UNJUDGED_PART = 5  # the metrics that are not judged share a further fifth of the error rate
+POSITIVE = 0.8  # the least mean ÷ mean size of values that count as positive, despite a few
+
+
+def _band(ceiling: float | None) -> Band | None:
+    return (1 / ceiling, ceiling) if ceiling else None
+
+
+def usual_band(standard: Standard) -> Band | None:
+    floor = standard.ratio_tolerance
+    return (floor, 1 / floor) if floor else None
+
+
+def adverse_band(standard: Standard) -> Band | None:
+    return _band(standard.max_adverse_ratio) or usual_band(standard)
+
+
+def _limits_of_rate(rate: Rate, standard: Standard, favorable: bool | None) -> Limits:
+    """Both decisions are held to a ratio: among everyone, and among those whom an error hurts."""
+    usual = usual_band(standard)
+    plain = plain_form(rate.name)
+    if rate is SELECTION and not standard.assistive:
+        bands = usual, adverse_band(standard)
+        return Limits(standard.tolerance, None, *(bands[::-1] if favorable is False else bands))
+    hurts = {"true_positive_rate": favorable is not False, "false_positive_rate": not favorable}
+    if hurts.get(plain):
+        return Limits(standard.tolerance, None, usual, usual)
+    is_named = f"{rate.name}_ratio" in standard.judged
+    return Limits(standard.tolerance, None, usual if is_named else None)
+
+
+def _is_positive(metric: Quantity, outputs: Outputs) -> bool:
+    if "value" not in metric.needs:
+        return True
+    values = outputs.by_row(metric.name)
+    weights = outputs.sample.total
+    return bool(weights @ values > POSITIVE * (weights @ np.abs(values)))
+
+
+def _value_tolerance(tolerance: float | str, outputs: Outputs) -> float:
+    if not isinstance(tolerance, str):
+        return tolerance
+    sample = outputs.sample
+    weights = sample.total * (sample.group == sample.attribute.reference)
+    mean = divide(weights @ outputs.known(outputs.value), weights.sum())
+    return float(tolerance.removesuffix("%")) / 100 * abs(float(mean))
+
+
+def error_sets(metric: str, metrics: Collection[str], standard: Standard, parts: int) -> int:
+    """Among how many sets of intervals the error rate is shared, as one of these `metrics` has it.
+
+    Each metric has so many `parts`: one for each attribute, with and without any controls.
+    """
+    if not standard.joint or not standard.judged:
+        return 1
+    every = set(map(plain_form, metrics))
+    judged = every & set(map(plain_form, standard.judged))
+    if plain_form(metric) in judged or not judged:
+        return parts * len(judged or every)
+    return parts * len(every - judged) * UNJUDGED_PART
 
 
 @dataclass(frozen=True)
 class Judging:
-    """What one family's contrasts share. `alpha` is the error rate of each."""
+    """What all the contrasts of one metric share.
+
+    Attributes
+    ----------
+    sets
+        Those that the error rate is shared among, of which it has one.
+    deviations
+        Of its values, if it has any. A tolerance in those units is each pair's own.
+    """
 
     metric: str
-    family: Family
-    tolerance: Tolerance
+    limits: Limits
     favorable: bool | None
-    alpha: float
+    standard: Standard
+    sets: int = 1
+    deviations: Deviations | None = None
+
+    @classmethod
+    def of_rate(
+        cls, rate: Rate, standard: Standard, favorable: bool | None, sets: int
+    ) -> "Judging":
+        limits = _limits_of_rate(rate, standard, favorable)
+        if standard.assistive and plain_form(rate.name) != "true_positive_rate":
+            favorable = None  # help beyond the need harms nobody
+        return cls(rate.name, limits, favorable, standard, sets)
+
+    @classmethod
+    def of(cls, name: str, outputs: Outputs, standard: Standard, sets: int = 1) -> "Judging":
+        favorable = outputs.outcomes.favorable
+        if name in RATES:
+            return cls.of_rate(RATES[name], standard, favorable, sets)
+        metric = quantity(name)
+        band = usual_band(standard) if metric.has_ratio and _is_positive(metric, outputs) else None
+        if "value" not in metric.needs:
+            return cls(name, Limits(standard.tolerance, ratio=band), favorable, standard, sets)
+        values = outputs.by_row("mean_error" if "label" in metric.needs else "mean")
+        limits = Limits(np.nan, standard.sd_tolerance, band)
+        if standard.value_tolerance is not None:
+            limits = Limits(_value_tolerance(standard.value_tolerance, outputs), ratio=band)
+        return cls(name, limits, favorable, standard, sets, Deviations.of(outputs.sample, values))
+
+    @property
+    def alone_alpha(self) -> float:
+        """The error rate of an interval that allows for no others."""
+        return 1 - self.standard.confidence
+
+    @property
+    def alpha(self) -> float:
+        """That of its set."""
+        return self.alone_alpha / self.sets
+
+    @property
+    def is_judged(self) -> bool:
+        return self.metric in self.standard.judged
+
+    @property
+    def has_impact(self) -> bool:
+        """Whether the four-fifths rule was asked for by name."""
+        return IMPACT in self.standard.judged
+
+    def judges_impact(self, of_favorable: bool) -> bool:
+        """For one decision's ratio by itself. With no direction, either may be the favorable."""
+        if not of_favorable and self.standard.max_adverse_ratio and not self.is_judged:
+            return True
+        return self.has_impact and (of_favorable or self.favorable is None)
+
+    def as_at_gate(self) -> "Judging":
+        """If of the selection rate only the impact ratios are judged, with their limits alone."""
+        if self.metric != SELECTION.name or self.is_judged or not self.has_impact:
+            return self
+        bands = (
+            usual_band(self.standard),
+            adverse_band(self.standard) if self.judges_impact(False) else None,
+        )
+        return replace(
+            self, limits=Limits(None, None, *(bands[::-1] if self.favorable is False else bands))
+        )
+
+    def limits_of(self, one: Any, other: Any) -> Limits:
+        """For the groups at these indexes."""
+        if self.deviations is None or self.limits.deviations is None:
+            return self.limits
+        tolerance = self.limits.deviations * self.deviations.of_pair(one, other)
+        return self.limits._replace(tolerance=tolerance if np.ndim(tolerance) else float(tolerance))
+
+    def standardized(self, gap: Interval, one: Any, other: Any, alpha: float) -> Interval:
+        if self.deviations is None:
+            return NO_INTERVAL
+        return self.deviations.standardized(gap, one, other, alpha)
+
+    def gaps(self, estimated: Estimated, one: Any, other: Any, alpha: float) -> Gaps:
+        """Of the groups at two arrays of indexes, which broadcast."""
+        difference, ratio = estimated.contrasts(one, other, alpha)
+        complement = NO_INTERVAL
+        if self.limits.complement and isinstance(estimated.estimates, SampledRate):
+            complement = estimated.estimates.complement_ratios(one, other, alpha)
+        return Gaps(difference, ratio, complement, self.standardized(difference, one, other, alpha))
+
+    def family(self, against: Against, size: int = 1) -> Family:
+        return Family(against, size, self.sets)
 
     def contrast(
         self,
         scope: Scope,
+        family: Family,
         sides: tuple[Side, Side],
-        difference: Interval,
-        ratio: Interval,
+        gaps: Gaps,
+        limits: Limits,
         declined: Reason | None = None,
     ) -> Contrast:
         """One that is `declined` loses its confidence limits."""
         if declined:
-            difference = Interval(difference.estimate)
-            ratio = Interval(ratio.estimate)
+            gaps = Gaps(*(Interval(scale.estimate) for scale in gaps))
         return Contrast(
             self.metric,
             scope,
-            self.family,
+            family,
             *sides,
-            self.tolerance.limits,
+            limits,
             self.favorable,
-            difference,
-            ratio,
-            self.tolerance.standardized(difference, self.alpha),
+            *gaps,
             declined,
+            self.is_judged,
         )

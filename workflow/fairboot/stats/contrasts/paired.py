@@ -11,6 +11,7 @@ from fairboot.core.records import NAN, Record
 from fairboot.core.standard import Standard
 from fairboot.core.summary import Summary
 from fairboot.stats.estimators.critical import holm
+from fairboot.stats.estimators.estimated import too_small
 from fairboot.stats.estimators.rates import Design, SampledRate
 
 _CELLS = np.arange(8)  # label × first decision × second decision
@@ -29,8 +30,8 @@ _SIGNED = (
     "gap_change_high",
 )
 CANDIDATES = 5
-# A group is small with under TINY rows in a denominator, or under SMALL beside one far larger.
-TINY, SMALL, SMALL_SHARE = 30, 100, 0.05
+# Rows that are tested also train the models that test the others, so each pair of rows errs twice.
+REFITTED = 2
 LEANS = 0.5  # the p-value below which the test on all groups is not overruled by one on fewer
 
 
@@ -157,11 +158,12 @@ def _record(metric: str, values: np.ndarray, test: tuple[float, float, float]) -
     } | dict.fromkeys(_SIGNED)
 
 
-def compare_accuracy(summary: Summary, alpha: float) -> Record:
+def compare_accuracy(summary: Summary, alpha: float, is_refitted: bool = False) -> Record:
     """The first model's accuracy less the second's."""
     everyone, rates, sign = summary.pooled(), [RATES["accuracy"]], np.array([1.0, -1.0])
     estimates = _estimates(everyone, rates, alpha)
     centre, error = estimates.value @ sign, np.sqrt(sign @ estimates.covariance @ sign)
+    error *= np.sqrt(REFITTED if is_refitted else 1)
     freedom = estimates.freedom.min()
     margin = -stdtrit(freedom, alpha / 2) * error
     test = centre - margin, centre + margin, 2 * stdtr(freedom, -abs(centre) / error)
@@ -171,9 +173,7 @@ def compare_accuracy(summary: Summary, alpha: float) -> Record:
 def _large_groups(summary: Summary, rates: list[Rate], defined: np.ndarray) -> np.ndarray:
     """Chosen by size alone, so that the choice tells nothing of which model is fairer."""
     sizes = np.where(defined, _denominators(rates) @ summary.rows.T, np.inf).min(axis=0)
-    sizes = np.where(defined.any(axis=0), sizes, 0)
-    second, largest = np.sort(sizes)[-2:]
-    return sizes >= min(second, np.clip(SMALL_SHARE * largest, TINY, SMALL))
+    return ~too_small(np.where(defined.any(axis=0), sizes, 0))
 
 
 def _signed_change(
@@ -245,9 +245,11 @@ def compare_fairness(summary: Summary, criterion: Criterion, alpha: float) -> Re
     return rest | signed | {"groups_left_out": [names[group] for group in np.flatnonzero(small)]}
 
 
-def compare(summary: Summary, criteria: list[Criterion], alpha: float) -> list[Record]:
+def compare(
+    summary: Summary, criteria: list[Criterion], alpha: float, is_refitted: bool = False
+) -> list[Record]:
     """The first model less the second on each metric. Pass one family's records to `conclude`."""
-    records = [compare_accuracy(summary, alpha)] if summary.layout.labelled else []
+    records = [compare_accuracy(summary, alpha, is_refitted)] if summary.layout.labelled else []
     return records + [compare_fairness(summary, criterion, alpha) for criterion in criteria]
 
 
@@ -268,18 +270,21 @@ def conclude(records: list[Record], alpha: float) -> list[Record]:
 
 
 def compare_all(
-    pairs: list[tuple[Record, Summary]], criteria: list[Criterion], standard: Standard
+    pairs: list[tuple[Record, Summary]],
+    criteria: list[Criterion],
+    standard: Standard,
+    is_refitted: bool = False,
 ) -> list[Record]:
     """Test each pair of models, whose records begin as given.
 
     The comparisons of one attribute are a family. With `Standard.joint` all are one family, and the
-    intervals hold together too.
+    intervals hold together too. `is_refitted` is for cross-fitting, or several splits.
     """
     alpha, records = 1 - standard.confidence, []
     families: dict[object, list[Record]] = defaultdict(list)
     for names, summary in pairs:
         tests = len(pairs) * (len(criteria) + summary.layout.labelled) if standard.joint else 1
-        own = [names | record for record in compare(summary, criteria, alpha / tests)]
+        own = [names | record for record in compare(summary, criteria, alpha / tests, is_refitted)]
         families[standard.joint or summary.attribute.name] += own
         records += own
     for family in families.values():

@@ -1,51 +1,38 @@
-"""Intervals for each group against the reference, for every pair, and for what follows."""
+"""Intervals for each group against the reference, for every pair, and for their spread."""
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
 from fairboot.core.contrast import Reason, Side
 from fairboot.core.interval import Interval
-from fairboot.core.metrics import Criterion, Rate, divide, extremes
+from fairboot.core.verdicts import NO_INTERVAL, Gaps, Limits
+from fairboot.stats.contrasts.judging import Judging
 from fairboot.stats.estimators.critical import pair_alpha, reference_alpha
 from fairboot.stats.estimators.estimated import Estimated
-
-
-class Range(NamedTuple):
-    """How far apart the groups lie, in one metric or in the worst of several."""
-
-    difference: Interval  # largest − smallest
-    ratio: Interval  # smallest ÷ largest, for a rate
-    undefined: int  # groups that have no value
-
-    def on_scale_of(self, criterion: Criterion) -> Interval:
-        if criterion.form == "ratio":
-            return self.ratio
-        return self.difference.complement() if criterion.form == "degree" else self.difference
-
-
-def worst_of(ranges: list[Range]) -> Range:
-    """That of a criterion such as equalized odds."""
-    return Range(
-        Interval(*reduce(np.maximum, (np.array(part.difference) for part in ranges)).tolist()),
-        Interval(*reduce(np.minimum, (np.array(part.ratio) for part in ranges)).tolist()),
-        max(part.undefined for part in ranges),
-    )
 
 
 @dataclass(frozen=True)
 class Pairs:
     """One metric across the groups of one attribute.
 
-    There are two families of intervals, and each errs anywhere with a chance of `alpha`: those to
-    the reference, and those of all pairs.
+    There are two families of intervals, and each errs anywhere with the chance that its set has:
+    those to the reference, and those of all pairs. To show that *every* pair is within the limits
+    takes no adjustment, so that is read from each pair's interval by itself.
+
+    Attributes
+    ----------
+    excluded
+        How many groups were emptied on purpose, and so are not undefined.
+    has_reference
+        Whether a breach that a gap to the reference shows counts for that pair everywhere.
     """
 
     estimated: Estimated
-    alpha: float
-    excluded: int = 0  # groups that were emptied on purpose, and so are not undefined
+    judging: Judging
+    excluded: int = 0
+    has_reference: bool = True
 
     @property
     def values(self) -> np.ndarray:
@@ -55,9 +42,12 @@ class Pairs:
     def defined(self) -> np.ndarray:
         return ~np.isnan(self.values)
 
-    def side(self, group: int) -> Side:
-        name = self.estimated.attribute.groups[group]
-        return Side(name, float(self.values[group]), int(self.estimated.rows[group]))
+    @property
+    def undefined(self) -> int:
+        return int((~self.defined).sum()) - self.excluded
+
+    def sides(self, one: int, other: int) -> tuple[Side, Side]:
+        return self.estimated.side(one), self.estimated.side(other)
 
     def doubt(self, groups: list[int]) -> Reason | None:
         """About any of these groups. One that has no value comes before a doubtful one."""
@@ -69,12 +59,12 @@ class Pairs:
     @cached_property
     def reference_alpha(self) -> float:
         """The error rate that is left for each gap to the reference."""
-        return reference_alpha(self.alpha, int(self.defined.sum()))
+        return reference_alpha(self.judging.alpha, int(self.defined.sum()))
 
     @cached_property
     def pair_alpha(self) -> float:
         """The error rate that is left for each of all the pairs."""
-        return pair_alpha(self.alpha, int(self.defined.sum()))
+        return pair_alpha(self.judging.alpha, int(self.defined.sum()))
 
     @cached_property
     def reference_count(self) -> int:
@@ -85,79 +75,136 @@ class Pairs:
     def pair_count(self) -> int:
         return self.reference_count * (self.reference_count + 1) // 2
 
-    @cached_property
-    def to_reference(self) -> tuple[Interval, Interval]:
-        """Each group − the reference, and each group ÷ the reference."""
-        reference = self.estimated.attribute.reference
-        if self.reference_alpha == self.pair_alpha:
-            gaps, ratios = (family.at(np.s_[:, reference]) for family in self.all_pairs)
-        else:
-            groups = np.arange(len(self.defined))
-            estimates = self.estimated.estimates
-            gaps, ratios = estimates.contrasts(groups, np.array([reference]), self.reference_alpha)
-        return gaps, Interval(*np.where(np.isnan(ratios.estimate), np.nan, ratios))
+    def standard_at(self, alpha: float) -> tuple[float, float, Limits]:
+        """For sizing a pair. The only one needs no adjustment to be shown within its limits."""
+        within_alpha = self.judging.alone_alpha if self.pair_count == 1 else alpha
+        return alpha, within_alpha, self.judging.limits
 
     @cached_property
-    def all_pairs(self) -> tuple[Interval, Interval]:
-        """Groups × groups: the row's group − the column's, and the row's ÷ the column's."""
+    def _grid(self) -> tuple[np.ndarray, np.ndarray]:
         groups = np.arange(len(self.defined))
-        return self.estimated.estimates.contrasts(groups[:, None], groups[None, :], self.pair_alpha)
+        return groups[:, None], groups[None, :]
+
+    @cached_property
+    def limits(self) -> Limits:
+        """Of every pair."""
+        return self.judging.limits_of(*self._grid)
 
     @cached_property
     def are_defined(self) -> np.ndarray:
-        """Which places of `all_pairs` hold two different groups that have values."""
+        """Groups × groups: the places that hold two different groups that have values."""
         return np.outer(self.defined, self.defined) & ~np.eye(len(self.defined), dtype=bool)
 
     @cached_property
-    def _are_sure(self) -> np.ndarray:
+    def are_sure(self) -> np.ndarray:
         """Those of them in which neither group is in doubt."""
         sure = np.array([doubt is None for doubt in self.estimated.doubts])
         return self.are_defined & np.outer(sure, sure)
 
     @cached_property
+    def _alone(self) -> Gaps:
+        return self.judging.gaps(self.estimated, *self._grid, self.judging.alone_alpha)
+
+    @cached_property
+    def _is_open(self) -> np.ndarray:
+        return ~np.asarray(self.limits.all_held(self._alone))
+
+    @cached_property
+    def _are_cleared(self) -> np.ndarray:
+        """All the pairs, if all are within the limits; or else likewise those of no small group."""
+        is_large = ~self.estimated.is_small
+        for among in (self.are_sure, self.are_sure & np.outer(is_large, is_large)):
+            if not (self._is_open & among).any():
+                return among
+        return np.zeros_like(self.are_sure)
+
+    @cached_property
+    def _together(self) -> Gaps:
+        if self.pair_alpha == self.judging.alone_alpha:
+            return self._alone
+        gaps = self.judging.gaps(self.estimated, *self._grid, self.pair_alpha)
+        if not self._are_cleared.any():
+            return gaps
+        return self.limits.cut(gaps).where(self._are_cleared, gaps)
+
+    @cached_property
+    def to_reference(self) -> Gaps:
+        """By group."""
+        reference = self.estimated.attribute.reference
+        if self.reference_alpha == self.pair_alpha:
+            return self._together.at(np.s_[:, reference])
+        pairs = np.arange(len(self.defined)), np.array([reference])
+        gaps = self.judging.gaps(self.estimated, *pairs, self.reference_alpha)
+        cut = self.judging.limits_of(*pairs).cut(gaps)
+        return cut.where(self._are_cleared[:, reference], gaps)
+
+    @cached_property
+    def all_pairs(self) -> Gaps:
+        """Groups × groups: the row's group against the column's."""
+        gaps = self._together
+        if self.reference_alpha == self.pair_alpha or not self.has_reference:
+            return gaps
+        rows, columns = self._grid
+        reference = self.estimated.attribute.reference
+        to_reference = self.to_reference.at(rows)
+        is_shown = self.limits.any_broken(to_reference) & (columns == reference)
+        is_new = is_shown & self.are_sure & ~np.asarray(self.limits.any_broken(gaps))
+        if not is_new.any():
+            return gaps
+        gaps = to_reference.where(is_new, gaps)
+        return self.to_reference.turned().at(columns).where(is_new.T, gaps)
+
+    @cached_property
+    def sureness(self) -> np.ndarray:
+        """Groups × groups, to rank how surely the row's lies above the column's: breaches first."""
+        gaps = self.all_pairs
+        is_breach = self.limits.any_broken(gaps) & (gaps.difference.estimate > 0)
+        lows = np.where(self.are_sure, np.nan_to_num(gaps.difference.low), 0)
+        return np.where(self.are_sure, lows + is_breach * 2 * (np.ptp(lows) or 1), -np.inf)
+
+    @cached_property
     def surest_apart(self) -> tuple[int, int] | None:
         """The higher and the lower of the two groups that most surely differ."""
-        if not self._are_sure.any():
+        if not self.are_sure.any():
             return None
-        lows = np.where(self._are_sure, self.all_pairs[0].low, -np.inf)
-        return divmod(int(lows.argmax()), len(self.defined))
+        return divmod(int(self.sureness.argmax()), len(self.defined))
+
+    @property
+    def open_pair(self) -> tuple[int, int] | None:
+        """Small groups aside, the widest that is not shown to be within, even by itself."""
+        is_large = ~self.estimated.is_small
+        is_open = self._is_open & self.are_sure & np.outer(is_large, is_large)
+        if not is_open.any():
+            return None
+        widths = np.where(is_open, self._alone.difference.high, -np.inf)
+        return divmod(int(widths.argmax()), len(self.defined))
+
+    def _widest(self, together: Interval, alone: Interval) -> Interval:
+        """A doubtful group could lie anywhere, so it shows no gap and leaves no upper limit."""
+        estimate = np.fmax.reduce(together.estimate[self.are_defined])
+        low = np.fmax.reduce(together.low[self.are_sure], initial=0)
+        high = np.where(self.are_sure, alone.high, np.inf)[self.are_defined].max(initial=0)
+        return Interval(float(estimate), float(low), float(high))
+
+    def _lowest(self, together: Interval, alone: Interval) -> Interval:
+        """The same for a ratio, as the smallest ÷ the largest."""
+        estimate = np.fmin.reduce(together.estimate[self.are_defined])
+        if np.isnan(estimate):
+            return Interval()
+        low = np.where(self.are_sure, alone.low, 0)[self.are_defined].min()
+        high = np.fmin.reduce(together.high[self.are_sure], initial=1)
+        return Interval(float(estimate), float(low), float(high))
 
     @cached_property
-    def range(self) -> Range:
-        """The pairs' intervals, projected. That keeps the level even at a true spread of 0.
-
-        A doubtful group could lie anywhere, so it shows no gap and leaves no upper limit.
-        """
-        undefined = int((~self.defined).sum()) - self.excluded
+    def spread(self) -> Gaps:
+        """The pairs' intervals, projected. That keeps the level even at a true spread of 0."""
         if not self.are_defined.any():
-            return Range(Interval(), Interval(), undefined)
-        gaps, ratios = self.all_pairs
-        smallest, largest = extremes(self.values)
-        low = gaps.low[self._are_sure].max(initial=0)
-        high = np.where(self._are_sure, gaps.high, np.inf)[self.are_defined].max(initial=0)
-        ratio = Interval()
-        if isinstance(self.estimated.quantity, Rate) and largest > 0:
-            ratio = Interval(
-                divide(smallest, largest),
-                ratios.low[self.are_defined].min(),
-                ratios.high[self.are_defined].min().clip(0, 1),
-            ).item()
-        return Range(Interval(largest - smallest, low, high).item(), ratio, undefined)
-
-    @cached_property
-    def to_highest(self) -> Interval:
-        """Each group ÷ the highest, with limits that hold whichever group is truly the highest."""
-        ends = self.all_pairs[1][1:]
-        low, high = (np.where(self.are_defined, end, 1).min(axis=1).clip(max=1) for end in ends)
-        estimate = divide(self.values, extremes(self.values)[1])
-        return Interval(*np.where(np.isnan(estimate), np.nan, [estimate, low, high]))
-
-    @cached_property
-    def to_lowest(self) -> Interval:
-        """Each group ÷ the lowest, likewise. Over a lowest rate of 0, a higher one is infinite."""
-        values = self.values
-        ends = self.all_pairs[1][1:]
-        low, high = (np.where(self.are_defined, end, 1).max(axis=1).clip(min=1) for end in ends)
-        lowest, highest = extremes(values)
-        estimate = np.where(lowest > 0, divide(values, lowest), np.where(values > 0, np.inf, 1))
-        return Interval(*np.where(self.defined & (highest > 0), [estimate, low, high], np.nan))
+            return Gaps()
+        projections = self._widest, self._lowest, self._lowest, self._widest
+        scales = zip(projections, self.all_pairs, self._alone, strict=True)
+        return Gaps(
+            *(
+                NO_INTERVAL if together is NO_INTERVAL else project(together, alone)
+                for project, together, alone in scales
+            )
+        )

@@ -31,17 +31,31 @@ class Pool:
         held = self._times.sum(axis=0, dtype=float)
         return float(held @ held / held.sum() / self.splits)
 
-    def summary(self) -> Summary:
-        """The confusion cells, or with two models their paired cells."""
-        (kind, row), rows = np.nonzero(self._times), self._every_row
-        times, held = self._times[kind, row].astype(float), self._times.sum(axis=0)[row]
+    @property
+    def rows(self) -> np.ndarray:
+        """Those of `outcomes`. A row occurs once for each kind of decision that it got."""
+        return np.nonzero(self._times)[1]
+
+    def outcomes(self) -> Outcomes:
+        """With the first model's decisions."""
+        kind, row = np.nonzero(self._times)
+        rows = self._every_row
+        times = self._times[kind, row].astype(float)
+        held = self._times.sum(axis=0)[row]
         weight = 1.0 if rows.weight is None else rows.weight[row]
-        pooled = Outcomes(
+        return Outcomes(
             rows.attribute.take(row),
             kind % 2 == 1,
             None if rows.label is None else rows.label[row],
             weight * times,
             None if rows.cluster is None else rows.cluster[row],
+            rows.favorable,
             weight_square=weight**2 * times * held,
         )
-        return pooled.summary if self._models == 1 else pooled.beside(kind >= 2)
+
+    def summary(self) -> Summary:
+        """The confusion cells, or with two models their paired cells."""
+        pooled = self.outcomes()
+        return (
+            pooled.summary if self._models == 1 else pooled.beside(np.nonzero(self._times)[0] >= 2)
+        )

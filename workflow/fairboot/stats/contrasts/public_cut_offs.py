@@ -9,6 +9,7 @@ from fairboot.core.metrics import SELECTION
 from fairboot.core.records import Record
 from fairboot.core.rounding import multiples, round_step
 from fairboot.core.sample import Outputs
+from fairboot.stats.contrasts.judging import Judging
 from fairboot.stats.contrasts.thresholds import Sweep, cut_offs
 
 STEPS_IN_MIDDLE_HALF = 20
@@ -61,16 +62,14 @@ def _spaced(
     return kept
 
 
-def public_thresholds(
-    outputs: Outputs, rates: list[str], tolerance: float, alpha: float, min_cell: int
-) -> list[Record]:
+def public_thresholds(outputs: Outputs, judgings: list[Judging], min_cell: int) -> list[Record]:
     """As `Sweep.table`. Each group's cut-offs are among the reference's."""
     sample = outputs.sample
     attribute = sample.attribute
     groups = len(attribute.groups)
     score = outputs.known(outputs.score)
     candidates = _round_cut_offs(score, sample.count, groups)
-    is_by_label = rates != [SELECTION.name]
+    is_by_label = any(judging.metric != SELECTION.name for judging in judgings)
     label = outputs.known(outputs.outcomes.label) if is_by_label else 0
     kind = sample.group.astype(np.int64) * 2 + label
     people = _people(outputs, kind)
@@ -89,5 +88,5 @@ def public_thresholds(
         attribute.groups[group]: set(shown[spaced(group, of_reference)].tolist())
         for group in attribute.compared
     }
-    records = Sweep(outputs, candidates[[0, *of_reference]]).table(rates, tolerance, alpha)
+    records = Sweep(outputs, candidates[[0, *of_reference]]).table(judgings)
     return [record for record in records if record["threshold"] in kept[record["group"]]]

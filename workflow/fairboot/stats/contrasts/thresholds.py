@@ -1,21 +1,23 @@
 """Each gap and ratio along a score's cut-offs, with a band that holds at all of them at once."""
 
-from collections import defaultdict
+import math
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from fairboot.core.cells import FN, FP, TN, TP
-from fairboot.core.contrast import Against, Contrast, Family, Limits, Side
-from fairboot.core.interval import Interval
 from fairboot.core.metrics import RATES, Rate, divide
 from fairboot.core.records import Record
 from fairboot.core.sample import Outputs
-from fairboot.core.scopes import CutOff
-from fairboot.core.verdicts import UNDEFINED, verdict
+from fairboot.core.verdicts import Gaps, verdict
+from fairboot.stats.contrasts.judging import Judging
 from fairboot.stats.estimators import intervals
-from fairboot.stats.estimators.critical import reference_alpha
+from fairboot.stats.estimators.critical import pair_alpha, reference_alpha
+from fairboot.stats.estimators.estimated import too_small
 from fairboot.stats.estimators.intervals import PAIR_TRIM, WeightedCount
 from fairboot.stats.estimators.rates import Design, SampledRate
 
@@ -23,6 +25,18 @@ from fairboot.stats.estimators.rates import Design, SampledRate
 SWEPT_RATES = ["selection_rate", "true_positive_rate", "false_positive_rate"]
 SWEPT_RATES += ["false_negative_rate", "true_negative_rate"]
 MOST_CUT_OFFS, MOST_POINTS = 1_000, 20_000  # the second is for all the groups together
+MOST_RIVALS = 8
+_FIGURES = (
+    "threshold",
+    "estimate",
+    "low",
+    "high",
+    "ratio",
+    "ratio_low",
+    "ratio_high",
+    "rate",
+    "reference_rate",
+)
 PROBES = (0.25, 0.5, 0.75)  # the quantiles at which the clusters' effect is measured
 
 
@@ -77,7 +91,9 @@ class Sweep:
             cells[..., [TN, FN]] = np.concatenate([0 * sums[:1], sums[:-1].cumsum(axis=0)])
             return cells
 
-        self._totals, self._squares = running(sample.total), running(sample.square)
+        self._totals = running(sample.total)
+        self._squares = running(sample.square)
+        self._rows = running(sample.count)[0]
 
     def _counts(self, rate: Rate) -> list[WeightedCount]:
         """The hits and the misses, as cut-offs × groups."""
@@ -114,76 +130,84 @@ class Sweep:
         return effects
 
     def _band(
-        self, counts: list[WeightedCount], effects: np.ndarray, group: int, alpha: float
-    ) -> list[Interval]:
-        sides, (hits, misses) = [group, self._sample.attribute.reference], counts
+        self, counts: list[WeightedCount], effects: np.ndarray, pair: list[int], alpha: float
+    ) -> Gaps:
+        hits, misses = counts
         whole = hits.total + misses.total
-        rates, sizes = (
-            divide(hits.total, whole)[:, sides],
-            divide(whole**2, hits.variance + misses.variance)[0, sides] / effects,
-        )
+        rates = divide(hits.total, whole)[:, pair]
+        sizes = divide(whole**2, hits.variance + misses.variance)[0, pair] / effects
         variance = (rates * (1 - rates) / sizes).sum(axis=1)
         shared = ((np.minimum(rates[1:], rates[:-1]) - rates[1:] * rates[:-1]) / sizes).sum(axis=1)
         correlations = divide(shared, np.sqrt(variance[1:] * variance[:-1]))
         pointwise = band_alpha(correlations[~np.isnan(correlations)], alpha)
-        return [
+        group, other = (
             intervals.weighted_proportion(
                 hits.at(np.s_[:, side], effect),
                 misses.at(np.s_[:, side], effect),
                 pointwise,
                 PAIR_TRIM,
             )
-            for side, effect in zip(sides, effects, strict=True)
-        ]
-
-    def table(self, rates: list[str], tolerance: float, alpha: float) -> list[Record]:
-        """`alpha` is for one metric, over all its groups and cut-offs."""
-        attribute, records = self._sample.attribute, []
-        alpha = reference_alpha(alpha, len(attribute.groups))
-        names = ("threshold", "estimate", "low", "high", "ratio", "ratio_low", "ratio_high")
-        names_and_rates = (*names, "rate", "reference_rate")
-        shown = self.cut_offs.astype(str).astype(float)  # a single-precision 0.7 stays 0.7
-        for rate in (RATES[name] for name in rates):
-            counts, effects = self._counts(rate), self._design_effects(rate, alpha / 10)
-            for group in attribute.compared:
-                own, others = self._band(counts, effects[:, group], group, alpha)
-                gap, ratio = intervals.difference(own, others), intervals.ratio(own, others)
-                shared = {"group": attribute.groups[group], "metric": rate.name}
-                shared["reference"] = attribute.groups[attribute.reference]
-                for row in np.column_stack([shown, *gap, *ratio, own[0], others[0]]).tolist():
-                    low, high = row[2:4]
-                    found = {
-                        "verdict": verdict(low, high, -tolerance, tolerance),
-                        "real": low > 0 or high < 0,
-                    }
-                    records.append(shared | dict(zip(names_and_rates, row, strict=True)) | found)
-        return records
-
-
-def _nearer_limit(row: Record) -> float:
-    return -row["high"] if row["estimate"] < 0 else row["low"]
-
-
-def telling_cut_offs(
-    table: list[Record], tolerance: float, favorable: bool | None, is_round: bool
-) -> list[Contrast]:
-    """That table is too long to be contrasts. These are each gap's surest of each kind."""
-    kinds = defaultdict(list)
-    for row in table:
-        if row["verdict"] != UNDEFINED:
-            is_beyond = abs(row["estimate"]) > tolerance
-            kinds[row["metric"], row["group"], row["verdict"], row["real"], is_beyond].append(row)
-    return [
-        Contrast(
-            row["metric"],
-            CutOff(row["threshold"], is_round),
-            Family(Against.REFERENCE),
-            Side(row["group"], row["rate"]),
-            Side(row["reference"], row["reference_rate"]),
-            Limits(tolerance),
-            favorable,
-            Interval(row["estimate"], row["low"], row["high"]),
-            Interval(row["ratio"], row["ratio_low"], row["ratio_high"]),
+            for side, effect in zip(pair, effects, strict=True)
         )
-        for row in (max(rows, key=_nearer_limit) for rows in kinds.values())
-    ]
+        complement = intervals.ratio(group.complement(), other.complement())
+        return Gaps(intervals.difference(group, other), intervals.ratio(group, other), complement)
+
+    def _other_pairs(self, rate: Rate, rates: np.ndarray) -> list[tuple[int, int]]:
+        """Besides the reference: each group with those that are somewhere the highest or lowest."""
+        is_rival = ~too_small(rate.denominator(self._rows)) & ~np.isnan(rates[0])
+        is_rival[self._sample.attribute.reference] = False
+        rivals = np.flatnonzero(is_rival)
+        if len(rivals) < 2:
+            return []
+        ends = np.r_[rates[:, rivals].argmin(axis=1), rates[:, rivals].argmax(axis=1)]
+        extreme = rivals[[at for at, _ in Counter(ends.tolist()).most_common(MOST_RIVALS)]].tolist()
+        pairs = product(rivals.tolist(), extreme)
+        return sorted({(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1]})
+
+    def _of_rate(self, judging: Judging) -> Iterator[Record]:
+        """A group's verdict is its worst beside any other, as a gate would have it."""
+        attribute = self._sample.attribute
+        names = attribute.groups
+        rate = RATES[judging.metric]
+        limits = judging.limits
+        alpha = reference_alpha(judging.alpha, len(names))
+        counts = self._counts(rate)
+        rates = divide(counts[0].total, counts[0].total + counts[1].total)
+        effects = self._design_effects(rate, alpha / 10)
+        # By cut-off and group: another that it is shown, or not shown not, to be too far from.
+        breaching, unsettling = np.full((2, *rates.shape), -1)
+        for pair in self._other_pairs(rate, rates):
+            sides = list(pair)
+            gaps = self._band(
+                counts, effects[0, sides], sides, pair_alpha(judging.alpha, len(names))
+            )
+            for group, rival in (pair, pair[::-1]):
+                breaching[limits.any_broken(gaps), group] = rival
+                unsettling[~limits.all_held(gaps), group] = rival
+        shown = self.cut_offs.astype(str).astype(float)  # a single-precision 0.7 stays 0.7
+        for group in attribute.compared:
+            sides = [group, attribute.reference]
+            gaps = self._band(counts, effects[:, group], sides, alpha)
+            is_broken = limits.any_broken(gaps)
+            is_held = limits.all_held(gaps)
+            rivals = np.where(
+                is_held & (breaching[:, group] < 0), unsettling[:, group], breaching[:, group]
+            )
+            rivals[is_broken] = -1
+            is_broken |= breaching[:, group] >= 0
+            figures = np.column_stack([shown, *gaps.difference, *gaps.ratio, rates[:, sides]])
+            shared = {"group": names[group], "reference": names[sides[1]], "metric": rate.name}
+            for row, broken, held, rival in zip(
+                figures.tolist(), is_broken.tolist(), is_held.tolist(), rivals.tolist(), strict=True
+            ):
+                record: Record = shared | dict(zip(_FIGURES, row, strict=True))
+                record["verdict"] = verdict(
+                    broken, held and rival < 0, not math.isnan(record["low"])
+                )
+                record["real"] = record["low"] > 0 or record["high"] < 0
+                record["rival"] = names[rival] if rival >= 0 else None
+                yield record
+
+    def table(self, judgings: list[Judging]) -> list[Record]:
+        """Each rate's intervals hold together, over all its groups and cut-offs."""
+        return [record for judging in judgings for record in self._of_rate(judging)]

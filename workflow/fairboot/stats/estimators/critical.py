@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 
 @cache
@@ -29,14 +29,6 @@ def pair_alpha(alpha: float, groups: int) -> float:
 def reference_alpha(alpha: float, groups: int) -> float:
     """The same for the gaps from one of `groups` to each of the others, by Šidák's inequality."""
     return alpha if groups <= 2 else 1 - (1 - alpha) ** (1 / (groups - 1))
-
-
-def widening(alpha: float, families: int) -> float:
-    """How much longer each arm of a near-normal interval gets if it is one of several families.
-
-    `alpha` is its own error rate, which is then shared among them by Bonferroni's inequality.
-    """
-    return float(ndtri(alpha / families / 2) / ndtri(alpha / 2))
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -1,17 +1,23 @@
-"""What an estimator gives for each group, and what the gaps between groups are held to."""
+"""What an estimator gives for each group."""
 
-import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
-from scipy.special import ndtri
 
-from fairboot.core.contrast import NO_INTERVAL, Limits
+from fairboot.core.contrast import Side
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import Rate
 from fairboot.core.quantities import Quantity
+from fairboot.core.records import NAN
 from fairboot.core.summary import Attribute
+from fairboot.stats.estimators.normal import Normal
+
+# A group is small with under TINY rows in a denominator, or under SMALL beside one far larger.
+TINY = 30
+SMALL = 100
+SMALL_SHARE = 0.05
 
 
 class Estimates(Protocol):
@@ -35,6 +41,8 @@ class Estimated:
         By group, those that it is computed from.
     doubts
         By group, why it has no value, or why its interval cannot bear a verdict; else None.
+    logged
+        The logarithms of what two groups' ratio is of, if that is not the metric itself.
     """
 
     quantity: Rate | Quantity
@@ -42,45 +50,30 @@ class Estimated:
     estimates: Estimates
     rows: np.ndarray
     doubts: list[str | None]
+    logged: Normal | None = None
 
-
-class Deviation(NamedTuple):
-    """A standard deviation, and its standard error as a share of itself."""
-
-    size: float
-    error: float
-
-
-@dataclass(frozen=True)
-class Tolerance:
-    """In a metric's own units or, if `is_relative`, in its values' standard deviations."""
-
-    limit: float
-    deviation: Deviation | None = None
-    is_relative: bool = False
-
-    @property
-    def in_units(self) -> float:
-        if self.deviation and self.is_relative:
-            return self.limit * self.deviation.size
-        return self.limit
-
-    @property
-    def limits(self) -> Limits:
-        return Limits(self.in_units, self.limit if self.is_relative and self.in_units else None)
-
-    def standardized(self, gap: Interval, alpha: float) -> Interval:
-        """The gap in standard deviations, with limits that allow for the error of those."""
-        if self.deviation is None or not self.deviation.size > 0:
-            return NO_INTERVAL
-        estimate, low, high = (end / self.deviation.size for end in gap)
-        stretch = math.exp(-float(ndtri(alpha / 2)) * self.deviation.error)
-        nearer, further = sorted((estimate / stretch, estimate * stretch))
-        below = math.hypot(estimate - low, estimate - nearer)
-        above = math.hypot(high - estimate, further - estimate)
-        # Whether a gap is real does not hang on the standard deviation.
-        return Interval(
-            estimate,
-            max(estimate - below, low / stretch if low > 0 else -math.inf),
-            min(estimate + above, high / stretch if high < 0 else math.inf),
+    def side(self, group: int) -> Side:
+        return Side(
+            self.attribute.groups[group],
+            float(self.estimates.values[group]),
+            int(self.rows[group]),
+            is_small=bool(self.is_small[group]),
+            relative=NAN if self.logged is None else float(np.exp(self.logged.values[group])),
         )
+
+    @cached_property
+    def is_small(self) -> np.ndarray:
+        return too_small(self.rows)
+
+    def contrasts(self, one: Any, other: Any, alpha: float) -> tuple[Interval, Interval]:
+        """The gaps and the ratios of the groups at two arrays of indexes, which broadcast."""
+        gaps, ratios = self.estimates.contrasts(one, other, alpha)
+        if self.logged is not None:
+            ratios = Interval(*np.exp(self.logged.contrasts(one, other, alpha)[0]))
+        return gaps, ratios
+
+
+def too_small(rows: np.ndarray) -> np.ndarray:
+    """Which groups are, by their size alone. The two largest never are."""
+    second, largest = np.sort(np.r_[0, rows])[-2:]
+    return rows < min(second, np.clip(SMALL_SHARE * largest, TINY, SMALL))

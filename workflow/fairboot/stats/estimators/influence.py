@@ -85,12 +85,6 @@ class MoverEstimates:
         gap = top.estimate - bottom.estimate
         low = gap - margin(top.estimate - top.low, bottom.high - bottom.estimate)
         high = gap + margin(top.high - top.estimate, bottom.estimate - bottom.low)
-        is_positive = (top.low > 0) & (bottom.low > 0)
-        ratio = intervals.ratio(
-            *(
-                Interval(*np.where(is_positive, x, np.nan))
-                for x in np.broadcast_arrays(np.array(top), np.array(bottom))
-            )
-        )
-        estimate = np.where(top.estimate >= 0, divide(top.estimate, bottom.estimate), np.nan)
-        return Interval(gap, low, high), ratio._replace(estimate=estimate)
+        ratio = intervals.ratio(*(side._replace(low=side.low.clip(0)) for side in (top, bottom)))
+        is_signed = (top.estimate < 0) | (bottom.estimate < 0)
+        return Interval(gap, low, high), Interval(*np.where(is_signed, np.nan, ratio))

@@ -9,9 +9,8 @@ import numpy as np
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import divide
 from fairboot.core.quantities import Quantity
-from fairboot.core.sample import Outputs, Sample
-from fairboot.core.standard import Standard
-from fairboot.stats.estimators.estimated import Deviation, Estimated, Tolerance
+from fairboot.core.sample import Sample
+from fairboot.stats.estimators.estimated import Estimated
 from fairboot.stats.estimators.influence import Errors, MoverEstimates
 from fairboot.stats.estimators.normal import student
 
@@ -96,26 +95,3 @@ class Means:
 def mean_by_group(quantity: Quantity, sample: Sample, values: np.ndarray) -> Estimated:
     means, rows = Means.of(sample, values, quantity.name != "mean"), sample.by_group(sample.count)
     return Estimated(quantity, sample.attribute, means.estimates(), rows, means.doubts())
-
-
-def deviation_within_groups(sample: Sample, values: np.ndarray) -> Deviation:
-    """The pooled standard deviation, as in Cohen's d."""
-    totals = sample.by_group(sample.total)
-    squares = (values - divide(sample.by_group(sample.total * values), totals)[sample.group]) ** 2
-    lost = np.nansum(divide(sample.by_group(sample.square), totals))  # to the groups' means
-    variance = divide(sample.total @ squares, totals.sum() - lost)
-    influence = (squares - np.average(squares, weights=sample.total)) / totals.sum()
-    error = np.sqrt(
-        Errors.of(sample, np.nan_to_num(divide(influence, 2 * variance))).variance.sum()
-    )
-    return Deviation(float(np.sqrt(variance)), float(error))
-
-
-def tolerance_of(outputs: Outputs, standard: Standard) -> Tolerance:
-    """What a model's gaps are held to. For values, that may be in standard deviations."""
-    if outputs.value is None:
-        return Tolerance(standard.tolerance)
-    deviation = deviation_within_groups(outputs.sample, outputs.known(outputs.value))
-    if standard.value_tolerance is None:
-        return Tolerance(standard.sd_tolerance, deviation, is_relative=True)
-    return Tolerance(standard.value_tolerance, deviation)

@@ -1,14 +1,18 @@
 """The estimator of each metric that is no rate, and which of them a model's outputs allow."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
+from fairboot.core.metrics import RATES
 from fairboot.core.quantities import MEANS, QUANTITIES, Quantity
 from fairboot.core.sample import Outputs
 from fairboot.stats.estimators.auc import auc_by_group
+from fairboot.stats.estimators.calibration import logged_by_group, relative_of
 from fairboot.stats.estimators.estimated import Estimated
 from fairboot.stats.estimators.means import mean_by_group
+from fairboot.stats.estimators.rates import Design, SampledRate
 from fairboot.stats.estimators.root_mean_square import root_mean_square_by_group
 from fairboot.stats.estimators.scores import are_probabilities, with_doubts_of_labels
 
@@ -23,8 +27,15 @@ def possible(outputs: Outputs) -> list[Quantity]:
     return [metric for metric in QUANTITIES.values() if all(has[need] for need in metric.needs)]
 
 
-def _mean(metric: Quantity, outputs: Outputs) -> Estimated:
+def mean_of(metric: Quantity, outputs: Outputs) -> Estimated:
     means = mean_by_group(metric, outputs.sample, outputs.by_row(metric.name))
+    if (relative := relative_of(metric.name, outputs)) is None:
+        return means
+    return replace(means, logged=logged_by_group(outputs.sample, relative))
+
+
+def _mean(metric: Quantity, outputs: Outputs) -> Estimated:
+    means = mean_of(metric, outputs)
     if "score" not in metric.needs:
         return means
     return with_doubts_of_labels(means, outputs.sample, outputs.known(outputs.outcomes.label))
@@ -52,6 +63,13 @@ def share_of_each_row(name: str, outputs: Outputs) -> np.ndarray | None:
         squares = outputs.by_row("mean_error") ** 2
         return squares / (2 * np.sqrt(squares.mean()) or 1)
     return outputs.by_row(name) if name in MEANS else None
+
+
+def of_metric(name: str, outputs: Outputs) -> Estimated:
+    """A rate or a mean, for groups that are subgroups or the cells of strata."""
+    if name in RATES:
+        return SampledRate(Design(outputs.outcomes.summary), RATES[name]).by_group
+    return mean_of(QUANTITIES[name], outputs)
 
 
 def estimate(metric: Quantity, outputs: Outputs) -> Estimated:

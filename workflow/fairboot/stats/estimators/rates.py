@@ -1,6 +1,6 @@
 """The sampling error of each group's rate, given the weights and the clusters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -143,22 +143,46 @@ class SampledRate:
         """Each group's rate, with limits that err with probability `alpha`."""
         return self._limits(EVERY_GROUP, self.design_effect(alpha), alpha, 0.0)
 
-    def contrasts(self, one: Any, other: Any, alpha: float) -> tuple[Interval, Interval]:
-        """The gaps and the ratios of the groups at two arrays of indexes, which broadcast."""
+    @property
+    def _shares_clusters(self) -> bool:
+        return self.design.clusters is not None and self.design.clusters.are_shared
 
-        def sides(relative: bool) -> list[Interval]:
+    @cached_property
+    def _trimmed(self) -> dict[float, Interval]:
+        """By error rate."""
+        return {}
+
+    def _sides(self, one: Any, other: Any, alpha: float, relative: bool) -> list[Interval]:
+        """Each side's limits, for the gap of the two or, if `relative`, for their ratio."""
+        if self._shares_clusters:
             return [
                 self._limits(a, self.design_effect(alpha, a, b, relative), alpha, PAIR_TRIM)
                 for a, b in ((one, other), (other, one))
             ]
+        if alpha not in self._trimmed:  # a group's limits are the same in all its contrasts
+            self._trimmed[alpha] = self._limits(
+                EVERY_GROUP, self.design_effect(alpha), alpha, PAIR_TRIM
+            )
+        return [self._trimmed[alpha].at(one), self._trimmed[alpha].at(other)]
 
-        if self.design.clusters is not None and self.design.clusters.are_shared:
-            for_gaps, for_ratios = sides(relative=False), sides(relative=True)
-        else:  # a group's limits are the same in all its contrasts
-            limits = self._limits(EVERY_GROUP, self.design_effect(alpha), alpha, PAIR_TRIM)
-            for_gaps = for_ratios = [limits.at(one), limits.at(other)]
-        gaps = Interval(*(part.clip(-1, 1) for part in intervals.difference(*for_gaps)))
-        return gaps, intervals.ratio(*for_ratios)
+    def contrasts(self, one: Any, other: Any, alpha: float) -> tuple[Interval, Interval]:
+        """The gaps and the ratios of the groups at two arrays of indexes, which broadcast."""
+        gaps = intervals.difference(*self._sides(one, other, alpha, relative=False))
+        ratios = intervals.ratio(*self._sides(one, other, alpha, relative=True))
+        return Interval(*(end.clip(-1, 1) for end in gaps)), ratios
+
+    @cached_property
+    def _complement(self) -> "SampledRate":
+        (share,) = self.rate.shares
+        return SampledRate(
+            self.design, replace(self.rate, shares=(replace(share, hits=share.misses),))
+        )
+
+    def complement_ratios(self, one: Any, other: Any, alpha: float) -> Interval:
+        """The ratios of 1 − the rate."""
+        if self._shares_clusters:
+            return intervals.ratio(*self._complement._sides(one, other, alpha, relative=True))
+        return intervals.ratio(*map(Interval.complement, self._sides(one, other, alpha, True)))
 
     @cached_property
     def as_proportion(self) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ from scipy.special import ndtr
 
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import divide
+from fairboot.core.verdicts import Limits, Line
 from fairboot.seeds import generator
 from fairboot.stats.estimators import intervals
 from fairboot.stats.estimators.intervals import PAIR_TRIM
@@ -25,9 +26,6 @@ class Group(NamedTuple):
 
     def at(self, index: Any) -> "Group":
         return Group(self.rate[index], self.size[index])
-
-
-Chance = Callable[[Group, Group, Alpha], np.ndarray]  # of the right verdict
 
 
 def _clears(
@@ -54,38 +52,31 @@ def _clears(
     return ndtr((expected - bound) / np.maximum(expected - unkind, 1e-12))
 
 
-def power(
-    one: Group, other: Group, alpha: Alpha, tolerance: float, floor: float = 1.0
-) -> np.ndarray:
-    """The chance of the right verdict: `exceeds` beyond the limit and `within` inside it.
+def binding_line(limits: Limits, one: np.ndarray, other: np.ndarray) -> Line:
+    """For each pair of rates, the limit that lets the higher lie least far above the lower."""
+    slopes, heights = np.transpose(list(limits.lines.values()))
+    tightest = (np.multiply.outer(np.minimum(one, other), slopes) + heights).argmin(axis=-1)
+    return slopes[tightest], heights[tightest]
 
-    The limit is on the gap, or, with a tolerance of 0 and a `floor`, on the ratio.
-    """
+
+def is_beyond(one: np.ndarray, other: np.ndarray, line: Line) -> np.ndarray:
+    slope, height = line
+    return np.maximum(one, other) >= slope * np.minimum(one, other) + height
+
+
+def power(one: Group, other: Group, alpha: Alpha, line: Line) -> np.ndarray:
+    """The chance of the right verdict: `exceeds` beyond the limit and `within` inside it."""
     top, bottom = (
         Group(*np.where(one.rate >= other.rate, *pair)) for pair in ((one, other), (other, one))
     )
-    beyond = top.rate - bottom.rate / floor >= tolerance
-    above = _clears(
-        top,
-        bottom,
-        np.where(beyond, tolerance, -tolerance),
-        alpha,
-        np.where(beyond, 1 / floor, floor),
-    )
+    slope, height = line
+    beyond = is_beyond(one.rate, other.rate, line)
+    bound = np.where(beyond, height, -height / slope)
+    above = _clears(top, bottom, bound, alpha, np.where(beyond, slope, 1 / slope))
     if beyond.all():
         return above
-    return np.where(
-        beyond, above, (above + _clears(bottom, top, -tolerance, alpha, floor) - 1).clip(0)
-    )
-
-
-def floor_power(one: Group, other: Group, alpha: Alpha, floor: float) -> np.ndarray:
-    """The chance of the right verdict on whether one ÷ other is at least `floor`."""
-    return np.where(
-        one.rate >= floor * other.rate,
-        _clears(one, other, 0.0, alpha, floor),
-        _clears(other, one, 0.0, alpha, 1 / floor),
-    )
+    below = _clears(bottom, top, -height / slope, alpha, 1 / slope)
+    return np.where(beyond, above, (above + below - 1).clip(0))
 
 
 def _simulated_limits(
@@ -111,8 +102,8 @@ def simulated_power(
 ) -> tuple[np.ndarray, float]:
     """By simulation: the chance of the right verdict on each gap to group 0, and on all at once.
 
-    `alphas` are for a gap to the reference and for any pair. Where the gaps are within the
-    tolerance, "all" takes in their spread, as a gate does.
+    `alphas` are for a gap to the reference, and for a pair by itself. Where the gaps are within the
+    tolerance, "all" is their spread, which a gate looks at and which clears each of them.
     """
     to_reference, of_pairs = _simulated_limits(rates, rows, prevalence, alphas)
     _, low, high = intervals.difference(to_reference.at(np.s_[1:]), to_reference.at(0))
@@ -126,7 +117,8 @@ def simulated_power(
     bottom = np.argsort(of_pairs.low, axis=0)[None, :EXTREMES]
     widest = intervals.difference(of_pairs.at((top, audits)), of_pairs.at((bottom, audits))).high
     spread = np.where(top == bottom, 0, widest).max(axis=(0, 1))
-    return right.mean(axis=1), float((right.all(axis=0) & (spread <= tolerance)).mean())
+    is_cleared = spread <= tolerance
+    return (right | is_cleared).mean(axis=1), float(is_cleared.mean())
 
 
 def smallest(
@@ -155,13 +147,13 @@ def detectable_gap(
 
 
 def growth_to_settle(
-    one: Group, other: Group, alpha: Alpha, wanted: float, chance: Chance
+    one: Group, other: Group, alpha: Alpha, wanted: float, line: Line
 ) -> tuple[np.ndarray, np.ndarray]:
     """By what share of itself each group must grow, topping up the smaller first."""
 
     def enough(least: np.ndarray) -> np.ndarray:
         grown = (Group(side.rate, np.maximum(side.size, least)) for side in (one, other))
-        return chance(next(grown), next(grown), alpha) >= wanted
+        return power(next(grown), next(grown), alpha, line) >= wanted
 
     start = np.minimum(one.size, other.size)
     least = smallest(enough, start, np.full(start.shape, LARGEST_SIZE), steps=12)

@@ -1,9 +1,11 @@
 """The further rows, or clusters, that would settle an inconclusive contrast."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fairboot.core.verdicts import Limits
+from fairboot.stats.estimators.estimated import SMALL
 from fairboot.stats.estimators.rates import SampledRate
 from fairboot.stats.planning import power
 
@@ -18,7 +20,12 @@ class Batch:
     one: np.ndarray
     other: np.ndarray
     alpha: float
+    within_alpha: float  # the error rate at which one is shown to be within its limits
+    limits: Limits
     relative: bool = False
+
+    def among(self, kept: list[bool]) -> "Batch":
+        return replace(self, one=self.one[kept], other=self.other[kept])
 
     def _effects(self, growth: float = 1.0) -> np.ndarray:
         sides = (self.one, self.other), (self.other, self.one)
@@ -47,18 +54,41 @@ class Batch:
         growth = np.expm1(needed).clip(0)
         return np.ceil([*rows * growth, *design.clusters.counts[sides] * growth])
 
+    def questions(self, has_gap: bool) -> np.ndarray:
+        """By pair: each side's rate and size, the error rate, and the limit's slope and height."""
+        (rate, size), (other_rate, other_size) = self.groups()
+        if not has_gap:
+            rate = other_rate = (rate * size + other_rate * other_size) / (size + other_size)
+        line = power.binding_line(self.limits, rate, other_rate)
+        alpha = np.where(power.is_beyond(rate, other_rate, line), self.alpha, self.within_alpha)
+        return np.array([rate, size, other_rate, other_size, alpha, *line])
 
-def stacked(batches: list[Batch]) -> tuple[power.Group, power.Group, np.ndarray]:
-    """Both sides of all the pairs, and their error rates, so that one search serves them all."""
-    one, other = np.concatenate([pairs.groups() for pairs in batches], axis=-1)
-    alpha = np.concatenate([np.full(len(pairs.one), pairs.alpha) for pairs in batches])
-    return power.Group(*one), power.Group(*other), alpha
+
+def detectable_gaps(batches: list[Batch], wanted: float) -> np.ndarray:
+    """One search serves all the pairs."""
+    (_, size), other = np.concatenate([batch.groups() for batch in batches], axis=-1)
+    alpha = np.concatenate([np.full(len(batch.one), batch.alpha) for batch in batches])
+    return power.detectable_gap(size, power.Group(*other), alpha, wanted)
 
 
-def to_settle(batches: list[Batch], wanted: float, chance: power.Chance) -> np.ndarray:
-    """For every pair: further rows of each side, then further clusters of each side."""
-    if not (batches := [pairs for pairs in batches if len(pairs.one)]):
+def _growth(batches: list[Batch], wanted: float, has_gap: bool) -> np.ndarray:
+    rate, size, other_rate, other_size, alpha, slope, height = np.hstack(
+        [batch.questions(has_gap) for batch in batches]
+    )
+    sides = power.Group(rate, size), power.Group(other_rate, other_size)
+    return np.array(power.growth_to_settle(*sides, alpha, wanted, (slope, height)))
+
+
+def to_settle(batches: list[Batch], wanted: float) -> np.ndarray:
+    """For every pair: further rows of each side, then further clusters of each side.
+
+    The rate of a few rows is mostly luck, so they must also be enough if there is no gap at all.
+    """
+    if not (batches := [batch for batch in batches if len(batch.one)]):
         return np.empty((0, 4))
-    growth = np.array(power.growth_to_settle(*stacked(batches), wanted, chance))
-    parts = np.split(growth, np.cumsum([len(pairs.one) for pairs in batches])[:-1], axis=1)
-    return np.hstack([pairs.further(part) for pairs, part in zip(batches, parts, strict=True)]).T
+    growth = _growth(batches, wanted, has_gap=True)
+    is_few = np.concatenate([batch.groups()[:, 1].min(axis=0) < SMALL for batch in batches])
+    if is_few.any():
+        growth = np.where(is_few, np.fmax(growth, _growth(batches, wanted, has_gap=False)), growth)
+    parts = np.split(growth, np.cumsum([len(batch.one) for batch in batches])[:-1], axis=1)
+    return np.hstack([batch.further(part) for batch, part in zip(batches, parts, strict=True)]).T

@@ -1,6 +1,7 @@
 """Estimates by group for a metric that only a bootstrap of rows can give the error of."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -51,12 +52,17 @@ def by_group(outcomes: Outcomes, rowwise: list[Scored]) -> list[Estimated]:
     return found
 
 
+def _mean_of(splits: list[Any], overlap: float) -> Normal:
+    mean = {name: np.mean([vars(x)[name] for x in splits], axis=0) for name in vars(splits[0])}
+    return Normal(**mean | {"covariance": mean["covariance"] * overlap})
+
+
 def averaged(splits: list[Estimated], overlap: float) -> Estimated:
     """The mean over splits, whose variance is `overlap` times one split's."""
-    every = [vars(split.estimates) for split in splits]
-    mean = {name: np.mean([own[name] for own in every], axis=0) for name in every[0]}
-    doubts = [
-        next(filter(None, own), None) for own in zip(*(x.doubts for x in splits), strict=True)
-    ]
-    estimates = Normal(**mean | {"covariance": mean["covariance"] * overlap})
-    return replace(splits[0], estimates=estimates, doubts=doubts)
+    by_group = zip(*(split.doubts for split in splits), strict=True)
+    return replace(
+        splits[0],
+        estimates=_mean_of([split.estimates for split in splits], overlap),
+        doubts=[next(filter(None, doubts), None) for doubts in by_group],
+        logged=splits[0].logged and _mean_of([split.logged for split in splits], overlap),
+    )

@@ -5,6 +5,7 @@ out. The absolute value folds a small gap's distribution and cuts its variance, 
 show how small a small gap is, so each draw is also tried at both ends of the spread's interval.
 """
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -41,7 +42,8 @@ def _plausible(
 
 
 def ratio_interval(decisions: Decisions, criterion: Criterion) -> tuple[float, float]:
-    spread = decisions.range_of(criterion).difference
+    alone = replace(decisions, standard=replace(decisions.standard, joint=False))
+    spread = alone.spread_of(criterion).difference
     groups = len(decisions.names)
     if np.isnan(spread.estimate) or groups * len(criterion.rates) > MOST_RATES:
         return NO_LIMITS

@@ -18,14 +18,14 @@ def monitored(
     assert spec.monitor is not None and period is not None
     division = spec.sensitive[outputs.outcomes.attribute.name]
     has_reference = division.reference is not None or division.protected is not None
-    metrics = watched_metrics(outputs, spec.monitor.metric)
+    metrics = watched_metrics(outputs, spec.monitor.metric, standard.assistive)
     return Analysis(over_time(outputs, period, metrics, standard, has_reference, attributes))
 
 
 def monitored_sizes(outputs: Outputs, period: Attribute | None, spec: TableSpec) -> Analysis:
     """The people behind those contrasts."""
     assert spec.monitor is not None
-    metrics = watched_metrics(outputs, spec.monitor.metric)
+    metrics = watched_metrics(outputs, spec.monitor.metric, spec.assistive)
     # In some period, another attribute's groups may be these but for a few people.
     subtractable: list[Record] = [{}] if len(spec.sensitive) > 1 else []
     return Analysis(tables=cell_sizes(outputs, period, metrics) | {"subtractable": subtractable})

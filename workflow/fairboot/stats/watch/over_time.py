@@ -3,82 +3,27 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
-from fairboot.core.contrast import NO_INTERVAL, Against, Contrast, Family, Limits, Reason, Side
+from fairboot.core.contrast import NOT_NOW, Against, Contrast, Reason, Side
 from fairboot.core.interval import Interval
-from fairboot.core.metrics import RATES, divide
+from fairboot.core.metrics import divide
 from fairboot.core.records import NAN
 from fairboot.core.sample import Outputs
-from fairboot.core.scopes import Period, Raw
+from fairboot.core.scopes import Period, Recent
 from fairboot.core.standard import Standard
 from fairboot.core.summary import Attribute
+from fairboot.core.verdicts import NO_INTERVAL, WITHIN, Gaps, Limits
 from fairboot.errors import InputError
+from fairboot.stats.contrasts.judging import Judging
 from fairboot.stats.estimators import intervals
-from fairboot.stats.estimators.influence import effective_units
-from fairboot.stats.estimators.means import FEWEST_UNITS, Means, tolerance_of
+from fairboot.stats.estimators.estimated import too_small
 from fairboot.stats.estimators.normal import student
-from fairboot.stats.estimators.rates import Design, SampledRate
-from fairboot.stats.watch.sequential import FEWEST_VALUES, Series
+from fairboot.stats.watch.period_cells import PeriodCells, period_cells
+from fairboot.stats.watch.sequential import FEWEST_VALUES, MOST_RECENT, Series, Watched
 
 FOR_NEWCOMERS = 0.1  # of the error rate: for groups that first appear after the reference does
-
-
-@dataclass(frozen=True)
-class _Cells:
-    """A metric in periods × groups. See `Series`."""
-
-    rows: np.ndarray
-    mean: np.ndarray
-    size: np.ndarray
-    second: np.ndarray | None = None
-    third: np.ndarray | None = None
-
-    def series(self, periods: np.ndarray, sides: list[int]) -> Series:
-        own = (self.mean, self.size, self.second, self.third)
-        mean, size, second, third = (x if x is None else x[periods][:, sides] for x in own)
-        assert mean is not None and size is not None
-        return Series(mean, size, second, third)
-
-    def levels(self, alpha: float) -> np.ndarray:
-        """Periods × groups × the metric and its two limits."""
-        if self.second is None:
-            return np.stack(intervals.proportion(self.mean, self.size, alpha), axis=-1)
-        margin = student(alpha, self.size - 1) * np.sqrt(divide(self.second, self.size - 1))
-        return np.stack([self.mean, self.mean - margin, self.mean + margin], axis=-1)
-
-
-def _cells(outputs: Outputs, period: Attribute, metric: str, alpha: float) -> _Cells:
-    """Each period is worked out by itself, so that a later one cannot change it."""
-    outcomes, sample, groups = (
-        outputs.outcomes,
-        outputs.sample,
-        len(outputs.outcomes.attribute.groups),
-    )
-    codes = period.codes if metric in RATES else outputs.known(period.codes)
-    values = None if metric in RATES else outputs.by_row(metric)
-    order, found = np.argsort(codes, kind="stable"), []
-    for rows in np.split(order, np.bincount(codes, minlength=len(period.groups)).cumsum()[:-1]):
-        if values is None and (outcomes.attribute.codes[rows] >= 0).any():
-            sampled = SampledRate(Design(own := outcomes.take(rows).summary), RATES[metric])
-            found.append(
-                [RATES[metric].denominator(own.rows), sampled.values, sampled.effective_size(alpha)]
-            )
-        elif values is not None and len(rows):
-            part = sample.take(rows)
-            means, totals = Means.of(part, values[rows], is_error=True), part.by_group(part.total)
-            residual = values[rows] - means.values[part.group]
-            moments = [divide(part.by_group(part.total * residual**k), totals) for k in (2, 3)]
-            # Few clusters cannot show how alike their rows are.
-            size = np.where(
-                means.errors.units < FEWEST_UNITS, effective_units(part), means.errors.size
-            )
-            found.append([part.by_group(part.count), means.values, size, *moments])
-        else:
-            found.append([np.zeros(groups), *[np.full(groups, NAN)] * (2 if values is None else 4)])
-    return _Cells(*np.moveaxis(np.array(found, float), 1, 0))
 
 
 def _by_itself(series: Series, alpha: float) -> Interval:
@@ -100,75 +45,136 @@ def _shares(first: np.ndarray, reference: int) -> np.ndarray:
     return (of_wave / (np.bincount(wave) - (waves == 0)).clip(1))[wave]
 
 
-def _tolerance(outputs: Outputs, period: Attribute, first: int, standard: Standard) -> float:
-    """A value's standard deviation is the first period's, so that the tolerance stays."""
+def _judging_at_first(
+    outputs: Outputs, period: Attribute, first: int, metric: str, standard: Standard
+) -> Judging:
+    """A value's limits are set by the first period, so that they stay."""
     if outputs.value is None:
-        return standard.tolerance
+        return Judging.of(metric, outputs, standard)
     rows = np.flatnonzero(period.codes == first)
-    at_first = Outputs(outputs.outcomes.take(rows), value=outputs.value[rows])
-    tolerance = tolerance_of(at_first, standard).in_units
-    is_enough = tolerance > 0 and at_first.sample.count.sum() >= FEWEST_VALUES
-    if standard.value_tolerance is None and not is_enough:
+    target = None if outputs.target is None else outputs.target[rows]
+    at_first = Outputs(outputs.outcomes.take(rows), value=outputs.value[rows], target=target)
+    judging = Judging.of(metric, at_first, standard)
+    assert judging.deviations is not None
+    is_enough = at_first.sample.count.sum() >= FEWEST_VALUES
+    scale = (
+        judging.deviations.of_all if standard.value_tolerance is None else judging.limits.tolerance
+    )
+    if not isinstance(standard.value_tolerance, int | float) and not (is_enough and scale > 0):
         raise InputError(
             f"The first period, {period.groups[first]}, has too few different values to"
             " set a tolerance by. Give one in the value's units (--tolerance, or"
             " `value_tolerance` in a config)."
         )
-    return tolerance
+    return judging
 
 
-class _Risks(NamedTuple):
-    """The error rates of one gap's running limits, of its alarm, and of a single period."""
-
-    so_far: float
-    alarm: float
-    alone: float
-
-
-class _Look(NamedTuple):
-    """Where a gap stands after a period. `spans` are the reference's level, and the group's."""
-
-    so_far: Interval = NO_INTERVAL
-    alone: Interval = NO_INTERVAL
-    spans: tuple[float, ...] = (NAN, NAN)
-    since: str | None = None
-    since_gap: float = NAN
+def _limits(judging: Judging, sides: list[int]) -> Limits:
+    """If the first period has too little of these two, all its groups set the tolerance."""
+    limits = judging.limits_of(*sides)
+    if judging.deviations is None or limits.deviations is None:
+        return limits
+    tolerance = limits.tolerance
+    if judging.deviations.freedom[sides].sum() < FEWEST_VALUES - 2 or not tolerance > 0:
+        tolerance = limits.deviations * judging.deviations.of_all
+    return Limits(tolerance, ratio=limits.ratio)
 
 
-def _looks(series: Series, names: list[str], tolerance: float, risks: _Risks) -> Iterator[_Look]:
-    if not names:
-        return
-    so_far = series.so_far(risks.so_far)
-    alone = _by_itself(series, risks.alone)
-    for at in range(len(names)):
-        start, since_gap = series.alarm(at, tolerance, risks.alarm) or (None, NAN)
-        since = None if start is None else names[start]
-        spans = tuple(series.levels(start or 0, at))
-        yield _Look(so_far.item(at), alone.item(at), spans, since, since_gap)
+@dataclass(frozen=True)
+class _Metric:
+    """One metric of one attribute. `relative` are the cells that its ratio is of, if others."""
 
+    judging: Judging
+    period: Attribute
+    names: tuple[str, ...]
+    cells: PeriodCells
+    relative: PeriodCells | None
 
-def _series(
-    cells: _Cells, period: Attribute, sides: list[int], like: Contrast, risks: _Risks
-) -> Iterator[Contrast]:
-    """One for every period, each `like` this one. `sides` are the reference and the group."""
-    has_both = (cells.size[:, sides] > 0).all(axis=1) & ~np.isnan(cells.mean[:, sides]).any(axis=1)
-    used = np.flatnonzero(has_both)
-    names = [period.groups[at] for at in used]
-    looks = _looks(cells.series(used, sides), names, like.tolerance, risks)
-    levels = cells.levels(risks.alone)[:, sides].tolist()
-    rows = cells.rows[:, sides].astype(int).tolist()
-    look = _Look()
-    for at, name in enumerate(period.groups):
-        look = next(looks) if has_both[at] else look._replace(alone=NO_INTERVAL)
-        other_level, level = map(Interval._make, levels[at])
-        yield replace(
-            like,
-            scope=Period(name, look.alone, level, other_level, look.since, look.since_gap),
-            group=Side(like.group.name, look.spans[1], rows[at][1]),
-            other=Side(like.other.name, look.spans[0], rows[at][0]),
-            difference=look.so_far,
-            declined=Reason("too_early") if np.isnan(look.so_far.low) else None,
-        )
+    def _watched(self, sides: list[int]) -> Watched:
+        used = np.flatnonzero(self.cells.hold(sides))
+        relative = self.relative.series(used, sides) if self.relative else None
+        return Watched(self.cells.series(used, sides), _limits(self.judging, sides), relative)
+
+    def _looks(self, sides: list[int], alpha: float) -> Iterator[Contrast]:
+        """After each period that holds both. Their rows and their own levels are left out."""
+        watched = self._watched(sides)
+        used = [self.period.groups[at] for at in np.flatnonzero(self.cells.hold(sides))]
+        alone_alpha = self.judging.alone_alpha
+        so_far = watched.so_far(alpha)
+        alone = _by_itself(watched.series, alone_alpha)
+        is_within, recent = watched.now(alone_alpha)
+        for at, name in enumerate(used):
+            start, broken = watched.alarm(at, alpha) or (0, None)
+            levels = watched.series.levels(start, at)
+            relative = watched.relative.levels(start, at) if watched.relative else [NAN, NAN]
+            other, group = (
+                Side(self.names[side], level, relative=ratio)
+                for side, level, ratio in zip(sides, levels, relative, strict=True)
+            )
+            scope = Period(name, alone.item(at), recent=int(recent[at]))
+            if broken:
+                scope = replace(
+                    scope, since=used[start], since_gap=group.value - other.value, broken=broken
+                )
+            gaps = so_far.item(at)
+            contrast = self._contrast(scope, (group, other), gaps, watched.limits)
+            if np.isnan(gaps.difference.low):
+                contrast = replace(contrast, declined=Reason("too_early"))
+            elif contrast.verdict == WITHIN and not is_within[at]:
+                contrast = replace(contrast, declined=Reason(NOT_NOW))
+            yield contrast
+
+    def _contrast(
+        self, scope: Period, sides: tuple[Side, Side], gaps: Gaps, limits: Limits
+    ) -> Contrast:
+        family = self.judging.family(Against.REFERENCE)
+        return replace(self.judging.contrast(scope, family, sides, gaps, limits), is_judged=True)
+
+    def series(self, sides: list[int], alpha: float) -> Iterator[Contrast]:
+        """One for every period. `sides` are the reference and the group."""
+        looks = self._looks(sides, alpha)
+        levels = self.cells.levels(self.judging.alone_alpha)[:, sides].tolist()
+        rows = self.cells.rows[:, sides].astype(int).tolist()
+        is_small = [too_small(so_far)[sides].tolist() for so_far in self.cells.rows.cumsum(axis=0)]
+        nobody = Side(self.names[sides[1]]), Side(self.names[sides[0]])
+        look = self._contrast(Period(""), nobody, Gaps(), _limits(self.judging, sides))
+        look = replace(look, declined=Reason("too_early"))
+        for at, has_both in enumerate(self.cells.hold(sides)):
+            look = next(looks) if has_both else look
+            assert isinstance(look.scope, Period)
+            other_level, level = map(Interval._make, levels[at])
+            gap = look.scope.gap if has_both else NO_INTERVAL
+            name = self.period.groups[at]
+            yield replace(
+                look,
+                scope=replace(look.scope, name=name, gap=gap, level=level, other_level=other_level),
+                group=look.group._replace(rows=rows[at][1], is_small=is_small[at][1]),
+                other=look.other._replace(rows=rows[at][0], is_small=is_small[at][0]),
+            )
+
+    def others_now(self, reference: int) -> Iterator[Contrast]:
+        """Unless the two other groups that lie furthest apart of late are shown to be within."""
+        rows = self.cells.rows[-MOST_RECENT:]
+        means = divide(np.nansum(rows * self.cells.mean[-MOST_RECENT:], axis=0), rows.sum(axis=0))
+        is_counted = ~too_small(rows.sum(axis=0)) & ~np.isnan(means)
+        is_counted[reference] = False
+        groups = np.flatnonzero(is_counted)[np.argsort(means[is_counted])].tolist()
+        if len(groups) < 2 or not self.cells.hold(sides := [groups[0], groups[-1]]).any():
+            return
+        watched = self._watched(sides)
+        is_within, recent = watched.now(self.judging.alone_alpha)
+        if not is_within[-1]:
+            family = self.judging.family(Against.EACH_OTHER)
+            scope = Recent(int(recent[-1]))
+            contrast = self.judging.contrast(
+                scope,
+                family,
+                (Side(""), Side("")),
+                Gaps(Interval(0.0)),
+                watched.limits,
+                Reason(NOT_NOW),
+            )
+            yield replace(contrast, is_judged=True)
 
 
 def over_time(
@@ -186,20 +192,20 @@ def over_time(
     cell = outputs.known(period.codes) * groups + sample.group
     people = np.bincount(cell, sample.count, len(period.groups) * groups).reshape(-1, groups)
     first = np.where(people.any(axis=0), (people > 0).argmax(axis=0), len(people))
-    reference = attribute.reference if has_reference else int(people[first.min()].argmax())
-    limits = Limits(_tolerance(outputs, period, first.min(), standard))
-    shares = _shares(first, reference)
-    alpha = 1 - standard.confidence
-    of_limits = alpha / (len(metrics) * attributes if standard.joint else 1)
-    of_alarm = of_limits if standard.joint else alpha / len(metrics)
-    family = Family(Against.REFERENCE)
+    if not has_reference:
+        attribute = replace(attribute, reference=int(people[first.min()].argmax()))
+        outputs = outputs.by(attribute)
+    shares = _shares(first, attribute.reference)
+    sets = len(metrics) * attributes if standard.joint else 1
     contrasts: list[Contrast] = []
-    for metric in metrics:
-        cells = _cells(outputs, period, metric, alpha / 10)
-        for group in replace(attribute, reference=reference).compared:
-            sides = Side(attribute.groups[group]), Side(attribute.groups[reference])
-            like = Contrast(metric, Raw(), family, *sides, limits, outputs.outcomes.favorable)
-            risks = _Risks(of_limits * shares[group], of_alarm * shares[group], alpha)
-            series = _series(cells, period, [reference, group], like, risks)
+    for name in metrics:
+        judging = replace(
+            _judging_at_first(outputs, period, first.min(), name, standard), sets=sets
+        )
+        cells = period_cells(outputs, period, name, judging.alone_alpha / 10)
+        metric = _Metric(judging, period, attribute.groups, *cells)
+        for group in attribute.compared:
+            series = metric.series([attribute.reference, group], judging.alpha * shares[group])
             contrasts += islice(series, first[group], None)
+        contrasts += metric.others_now(attribute.reference)
     return contrasts

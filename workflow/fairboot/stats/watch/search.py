@@ -14,22 +14,20 @@ from scipy.special import ndtri
 
 from fairboot.core.analysis import Analysis
 from fairboot.core.cells import cell_of
-from fairboot.core.contrast import REST, Against, Contrast, Family, Limits, Side
+from fairboot.core.contrast import REST, Against, Contrast, Reason, Side
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import RATES, divide
-from fairboot.core.quantities import QUANTITIES, group_metric
+from fairboot.core.quantities import CALIBRATION, group_metric
 from fairboot.core.records import PUBLIC, Record
 from fairboot.core.sample import Outputs
 from fairboot.core.scopes import Search, Subgroup
 from fairboot.core.standard import Standard
 from fairboot.core.summary import Attribute
-from fairboot.core.verdicts import EXCEEDS
+from fairboot.core.verdicts import EXCEEDS, Gaps, Limits
 from fairboot.limits import MOST_LISTED
 from fairboot.spec.watch import ScanSpec
 from fairboot.stats.contrasts.judging import Judging
-from fairboot.stats.estimators.estimated import Estimated, Tolerance
-from fairboot.stats.estimators.means import mean_by_group, tolerance_of
-from fairboot.stats.estimators.rates import Design, SampledRate
+from fairboot.stats.estimators.quantities import of_metric
 from fairboot.stats.planning import power
 from fairboot.stats.watch.subgroup_sums import Conditions, Lattice, Terms, gaps_and_errors
 from fairboot.stats.watch.watched_metrics import watched_metrics
@@ -79,15 +77,17 @@ def _is_overlap(finding: _Finding, names: Iterable[str]) -> bool:
 
 @dataclass(frozen=True)
 class _Search:
-    """For one metric. `alpha` is for all its subgroups together."""
+    """For one metric, whose subgroups share its error rate."""
 
     outputs: Outputs
     lattice: Lattice
-    metric: str
+    judging: Judging
     min_rows: int
-    tolerance: Tolerance
-    alpha: float
     min_clusters: int
+
+    @property
+    def metric(self) -> str:
+        return self.judging.metric
 
     @cached_property
     def _terms(self) -> Terms:
@@ -115,7 +115,7 @@ class _Search:
 
     @property
     def _alpha_of_one(self) -> float:
-        return self.alpha / max(self.searched.sum(), 1)
+        return self.judging.alpha / max(self.searched.sum(), 1)
 
     @property
     def _critical(self) -> float:
@@ -126,7 +126,7 @@ class _Search:
         """The sign of a gap that harms; 0 if either may."""
         described = group_metric(self.metric)
         return {"higher": 1, "lower": -1, None: 0}[
-            described.harmed("higher", "lower", self.outputs.outcomes.favorable)
+            described.harmed("higher", "lower", self.judging.favorable)
         ]
 
     def _harm(self, gap: np.ndarray) -> np.ndarray:
@@ -143,14 +143,6 @@ class _Search:
     def _at_first(self) -> np.ndarray:
         return self._evidence(self._sums)
 
-    def _estimated(self, sides: Attribute) -> Estimated:
-        outputs = self.outputs
-        if self.metric in RATES:
-            design = Design(replace(outputs.outcomes, attribute=sides).summary)
-            return SampledRate(design, RATES[self.metric]).by_group
-        sample = replace(outputs.sample, attribute=sides)
-        return mean_by_group(QUANTITIES[self.metric], sample, outputs.by_row(self.metric))
-
     def _confirmed(self, number: int) -> _Finding | None:
         """If its own interval shows that it is worse off."""
         outcomes = self.outputs.outcomes
@@ -161,20 +153,30 @@ class _Search:
         conditions = self.lattice.conditions(number)
         name = self.lattice.name(conditions)
         sides = Attribute("", (REST, name), self.lattice.rows(conditions).astype(np.int8))
-        estimated = self._estimated(sides)
+        outputs = self.outputs.by(sides)
+        estimated = of_metric(self.metric, outputs)
         if any(estimated.doubts):
             return None
-        alpha = self._alpha_of_one
-        gap, ratio = estimated.estimates.contrasts(np.array([1]), np.array([0]), alpha)
-        rest, value = estimated.estimates.values.tolist()
+        judging = self.judging
+        if judging.deviations:
+            deviations = Judging.of(self.metric, outputs, judging.standard).deviations
+            judging = replace(judging, deviations=deviations)
+        gaps = judging.gaps(estimated, np.array([1]), np.array([0]), self._alpha_of_one).item(0)
         people, everyone = self._sums[0, [number, -1]].astype(int).tolist()
-        pair = Side(name, value, people), Side(REST, rest, everyone - people)
-        judging = Judging(
-            self.metric, Family(Against.REST), self.tolerance, outcomes.favorable, alpha
+        group, rest = (
+            estimated.side(at)._replace(rows=rows, is_small=False)
+            for at, rows in ((1, people), (0, everyone - people))
         )
-        contrast = judging.contrast(Subgroup(), pair, gap.item(0), ratio.item(0))
-        is_worse = contrast.real and self._harm(gap.estimate[0]) > 0
-        return _Finding(contrast, self._at_first[number]) if is_worse else None
+        family = judging.family(Against.REST, int(self.searched.sum()))
+        contrast = judging.contrast(
+            Subgroup(), family, (group, rest), gaps, judging.limits_of(1, 0)
+        )
+        is_worse = contrast.real and self._harm(gaps.difference.estimate) > 0
+        return (
+            _Finding(replace(contrast, is_judged=True), self._at_first[number])
+            if is_worse
+            else None
+        )
 
     def _simplest(self, number: int, finding: _Finding) -> tuple[Conditions, _Finding]:
         """Drop each condition whose subgroup is no worse off than the others of the wider one."""
@@ -196,10 +198,35 @@ class _Search:
                 return number, finding
         return None
 
+    @cached_property
+    def _limits(self) -> Limits:
+        """With everyone's standard deviation, where that sets the tolerance."""
+        return self.judging.limits_of(0, 0)._replace(deviations=None)
+
+    @cached_property
+    def _level(self) -> float:
+        """Everyone's metric or, for a calibration bias, the mean score that its ratio is beside."""
+        outputs = self.outputs
+        if self.metric == CALIBRATION:
+            return float(np.average(outputs.known(outputs.score), weights=outputs.sample.total))
+        return float(of_metric(self.metric, outputs).estimates.values[0])
+
+    def _allowed(self, sums: np.ndarray, gap: np.ndarray) -> np.ndarray:
+        """For each subgroup: the largest gap to the rest, of the harmful sign, in every limit."""
+        rest = self._level + (sums[3, -1] - sums[3, :-1]) / (sums[1, -1] - sums[1, :-1]).clip(
+            1e-300
+        )
+        is_above = (self._worse or np.sign(gap)) > 0
+        room = [
+            np.where(is_above, (slope - 1) * rest + height, rest - (rest - height) / slope)
+            for slope, height in self._limits.lines.values()
+        ]
+        return np.min(room, axis=0)
+
     def _breach(self, sums: np.ndarray, has_one: bool) -> _Finding | None:
-        """The surest gap beyond the tolerance, which surer but smaller gaps must not crowd out."""
+        """The surest gap beyond a limit, which surer but smaller gaps must not crowd out."""
         gap, error = self._gaps(sums)
-        beyond = np.nan_to_num(divide(self._harm(gap) - self.tolerance.in_units, error))
+        beyond = np.nan_to_num(divide(self._harm(gap) - self._allowed(sums, gap), error))
         beyond *= self.searched
         for number in np.argsort(-beyond, kind="stable")[:MOST_TRIED].tolist():
             if beyond[number] >= self._critical * (1 if has_one else 0.5):
@@ -214,7 +241,7 @@ class _Search:
             return []
         by_name: dict[str, _Finding] = {}
         left = self._terms
-        sums = unexplained = self._sums  # the second is without the findings beyond the tolerance
+        sums = unexplained = self._sums  # the second is without the findings beyond a limit
         while len(by_name) < MOST_LISTED:
             best = self._next(self._evidence(sums), self._critical if by_name else 0)
             if best is None:
@@ -247,34 +274,32 @@ class _Search:
         return power.detectable_gap(size, power.Group(rate, rest), self._alpha_of_one, wanted)
 
     @cached_property
-    def _most_harm(self) -> np.ndarray:
-        """For each subgroup that was searched: an upper limit of how much worse off it is."""
-        if not self.searched.any():
-            return np.empty(0)
-        gap, error = (column[self.searched] for column in self._gaps(self._sums))
-        if self.metric in RATES:  # a small subgroup's rate may vary more than everyone's does
-            people = self._sums[0, :-1][self.searched]
-            error = error + self._critical * self._effects[self.searched] / (2 * people)
-        return self._harm(gap) + self._critical * error
-
-    @property
     def _scope(self) -> Search:
-        return Search(len(self._most_harm), int((self._most_harm > self.tolerance.in_units).sum()))
+        """To show that every subgroup is within the limits takes no adjustment for their number."""
+        if not self.searched.any():
+            return Search(0, 0)
+        critical = -ndtri(self.judging.alone_alpha / 2)
+        gap, error = self._gaps(self._sums)
+        if self.metric in RATES:  # a small subgroup's rate may vary more than everyone's does
+            error = error + divide(critical * self._effects, 2 * self._sums[0, :-1])
+        allowed = self._allowed(self._sums, gap)
+        is_within = self._harm(gap) + critical * error <= allowed
+        return Search(int(self.searched.sum()), int((self.searched & ~is_within).sum()))
 
     def of_all(self) -> Contrast:
-        """Whether every subgroup is shown to be within the tolerance."""
-        harm = Interval()
-        if self.searched.any():
-            harm = Interval(0.0, 0.0, float(np.nanmax(self._most_harm, initial=0)))
-        limits = Limits(self.tolerance.in_units)
-        favorable = self.outputs.outcomes.favorable
-        family = Family(Against.REST)
-        return Contrast(
-            self.metric, self._scope, family, Side(""), Side(REST), limits, favorable, harm
+        """Whether every subgroup is shown to be within the limits."""
+        contrast = self.judging.contrast(
+            self._scope,
+            self.judging.family(Against.REST),
+            (Side(""), Side(REST)),
+            Gaps(Interval(0.0, 0.0, 0.0) if self._scope.searched else Interval()),
+            Limits(self._limits.tolerance),
+            Reason("unsettled") if self._scope.unsettled else None,
         )
+        return replace(contrast, is_judged=True)
 
     def reach(self, wanted: float) -> list[Record]:
-        record = {"metric": self.metric, "tolerance": self.tolerance.in_units} | asdict(self._scope)
+        record = {"metric": self.metric, "tolerance": self._limits.tolerance} | asdict(self._scope)
         if not self.searched.any():
             return [record | {"n": self.min_rows, "detectable_gap": np.nan}]
         people = self._sums[0, :-1][self.searched]
@@ -322,13 +347,11 @@ def scan(
     """All the metrics share the error rate. Every row counts, whatever its other groups."""
     min_rows = max(spec.min_rows, min_cell)
     everyone = Attribute.of_everyone(len(conditions[0].codes))
-    outputs = replace(outputs, outcomes=replace(outputs.outcomes, attribute=everyone), stratum=None)
-    metrics, lattice = watched_metrics(outputs, spec.metric), Lattice(conditions, spec.depth)
-    alpha, tolerance = (1 - standard.confidence) / len(metrics), tolerance_of(outputs, standard)
-    searches = [
-        _Search(outputs, lattice, metric, min_rows, tolerance, alpha, min_cell)
-        for metric in metrics
-    ]
+    outputs = replace(outputs.by(everyone), stratum=None)
+    metrics = watched_metrics(outputs, spec.metric, standard.assistive)
+    lattice = Lattice(conditions, spec.depth)
+    judgings = (Judging.of(metric, outputs, standard, len(metrics)) for metric in metrics)
+    searches = [_Search(outputs, lattice, judging, min_rows, min_cell) for judging in judgings]
     findings = [finding for search in searches for finding in search.findings()]
     findings.sort(key=lambda finding: -finding.evidence)
     return Analysis(

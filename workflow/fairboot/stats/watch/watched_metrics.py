@@ -1,19 +1,18 @@
 """The metrics that a scan searches, or a monitor follows."""
 
-from fairboot.core.metrics import ALIASES, RATES
+from fairboot.core.metrics import ALIASES, RATES, usual_rates
 from fairboot.core.quantities import WATCHABLE
 from fairboot.core.sample import Outputs
 from fairboot.errors import InputError, suggest
-from fairboot.stats.contrasts.thresholds import SWEPT_RATES
 from fairboot.stats.estimators import quantities
 
 
-def watched_metrics(outputs: Outputs, chosen: list[str] | None) -> list[str]:
+def watched_metrics(outputs: Outputs, chosen: list[str] | None, assistive: bool) -> list[str]:
     """Those of a scan or a monitor: the chosen, which must apply, or else the usual ones."""
     labelled = outputs.outcomes.label is not None
     rates = [name for name, rate in RATES.items() if labelled or not rate.needs_label]
     possible = rates if outputs.decides else []
-    usual = [name for name in SWEPT_RATES[:3] if name in possible]
+    usual = [name for name in usual_rates(assistive) if name in possible]
     means = [metric.name for metric in quantities.possible(outputs) if metric.is_mean]
     # With no threshold, a score's calibration comes first.
     possible += sorted(means, key=lambda name: name != "calibration_bias")

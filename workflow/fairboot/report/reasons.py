@@ -1,0 +1,66 @@
+"""Why a contrast has no verdict, and what would give it one."""
+
+from fairboot.core.contrast import Contrast, FurtherRows, Reason
+from fairboot.core.records import is_missing
+from fairboot.core.scopes import Period
+from fairboot.findings.claims import Claim
+from fairboot.report.formats import quoted, rough
+
+_REASONS = {
+    "rows": "{} has no rows",
+    "positive_labels": "{} has no rows with a positive label",
+    "negative_labels": "{} has no rows with a negative label",
+    "positive_decisions": "{} has no positive decisions",
+    "negative_decisions": "{} has no negative decisions",
+    "positives": "{} has no rows with a positive label or decision",
+    "undefined": "the metric is undefined for {}",
+    "no_rows": "{} has no rows",
+    "one_label": "{} does not have both labels",
+    "few_of_a_label": "{} has too few rows or clusters with the rarer label",
+    "too_skewed": "the values are so skewed that {} has too few rows for an interval to be trusted",
+    "no_match": "no stratum holds both {} and the reference",
+    "not_adjustable": "the controls cannot adjust it",
+    "few_matched": "too few rows, clusters or strata compare {} with the reference",
+    "few_units": "{} has too few rows or clusters for its interval to be trusted",
+    "often_undefined": "the metric is undefined in many resamples of {}",
+    "no_variation": "{} shows no variation to estimate an error from, and has few rows",
+    "too_early": "there are too few rows so far",
+    "no_usable_rows": "no usable rows: mend them, or leave it out until it is complete",
+    "no_reference_rows": "no rows of the reference, {}: check its spelling, or name another",
+}
+
+
+def why(reason: Reason | None) -> str:
+    """Such as "“b” has no positive decisions"; empty if there is nothing to say."""
+    return _REASONS.get(reason.code, "").format(quoted(reason.group or "")) if reason else ""
+
+
+def why_no_value(claim: Claim) -> str:
+    contrast = claim.contrast
+    if claim.scope is Period:
+        return f"no period has rows of both {' and '.join(map(quoted, claim.names))} for it"
+    if because := why(contrast.declined):
+        return because
+    if contrast.group.rows == 0:
+        return f"{quoted(contrast.group.name)} has no rows"
+    if contrast.other.value == 0:
+        return f"no one got the {contrast.decisions} decision"
+    return "no other group has rows"
+
+
+def rows_needed(further: FurtherRows, sides: tuple[str, str]) -> str:
+    """Empty if nothing feasible would do."""
+    if is_missing(further.rows):
+        return ""
+    has_clusters = not is_missing(further.clusters)
+    counts = further[2:] if has_clusters else further[:2]
+    unit = "clusters with" if has_clusters else "rows of"
+    needs = dict(zip(sides, counts, strict=True))
+    return " and ".join(
+        f"{rough(count)} more {unit} {quoted(side)}" for side, count in needs.items() if count
+    )
+
+
+def further_rows(contrast: Contrast) -> str:
+    sides = contrast.group.name, (contrast.rival or contrast.other).name
+    return rows_needed(contrast.to_settle, sides)
