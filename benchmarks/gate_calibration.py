@@ -31,7 +31,7 @@ def widest_gap(rate):
 def people(rng, rows, shares, chance, kind):
     """`shares` are those of each attribute's groups, and `chance` that of a decision by groups."""
     cells = pd.DataFrame(
-        product(*map(range, map(len, shares))), columns=list("abcde"[: len(shares)])
+        product(*map(range, map(len, shares))), columns=list("pqrst"[: len(shares)])
     )
     share = np.prod([of[cells[name]] for name, of in zip(cells, shares, strict=True)], axis=0)
     if kind == "clusters":
@@ -68,7 +68,7 @@ def audited(rng, truth, rows, attributes=1, groups=2, rate=0.5, kind="rows", fav
         return rate + (truth == "outside") * OUTSIDE * gap * ((codes[:, 0] == groups - 1) - 0.5)
 
     table, design = people(rng, rows, shares / shares.sum(axis=1, keepdims=True), chance, kind)
-    names = list("abcde"[:attributes])
+    names = list("pqrst"[:attributes])
     audit = fairboot.audit(table, "y", "d", names, favorable=favorable, **design)
     if truth == "inside":
         return {"a wrong exceeds": bool(audit.failures("exceeds"))}

@@ -17,6 +17,8 @@ from fairboot.core.summary import Attribute
 ROOT = Path(__file__).parents[1]
 COMPAS = ROOT / "resources" / "compas.csv"
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x_1$", "50% & \"more\" 'é'", "汉族", "{a}\\b|#~^"]
+# The columns that follow the rules of the day, and not the data alone.
+REJUDGED = r"sentence|note|^impact_|verdict|real|harmed|more_|rival|adjusted_for|detectable"
 SMALL_STUDY = {
     "datasets": {
         name: {

@@ -91,7 +91,7 @@ def test_a_group_with_no_positives_does_not_make_a_perfect_classifier_unfair():
     assert (
         np.isnan(gap.estimate)
         and gap.verdict == "undefined"
-        and "c has no rows with a positive label" in gap.sentence
+        and "“c” has no rows with a positive label" in gap.sentence
     )
     assert (spread.estimate, spread.groups_undefined, spread.verdict) == (0, 1, "inconclusive")
 
@@ -190,9 +190,9 @@ def test_a_column_cut_for_an_intersection_is_not_audited_alone():
 @pytest.mark.parametrize(
     ("favorable", "harmed", "words"),
     [
-        (True, "b", "harms b."),
-        (False, "a", "harms a."),
-        (None, None, "b if a positive decision is favorable and a if"),
+        (True, "b", "“b” is worse off"),
+        (False, "a", "“a” is worse off"),
+        (None, None, "“a” differs from “b”"),
     ],
 )
 def test_the_sentence_says_who_is_harmed(favorable, harmed, words):
@@ -209,6 +209,8 @@ def test_another_model_is_compared_on_the_same_rows():
     assert dict(zip(found.metric, found.verdict, strict=True)) == {
         "accuracy": "worse",
         "degree_of_fairness": "worse",
+        "selection_rate_difference": "worse",
+        "false_positive_rate_difference": "worse",
     }
 
 
@@ -304,15 +306,18 @@ def test_the_four_fifths_rule_is_about_the_favorable_decision():
     gap = found.gaps.iloc[0]
     impact = row(found.impact, group="women")
     assert (gap.ratio, impact.ratio) == pytest.approx((0.95 / 0.9, 0.5))
-    assert (gap.verdict, impact.verdict) == ("within", "exceeds")
-    assert "harms women." in found.failures()[0]
+    assert (gap.verdict, impact.verdict) == ("exceeds", "exceeds")
+    assert (
+        "“women” is worse off than “men”: the rate of favorable decisions is 5.0%"
+        in found.failures()[0]
+    )
 
 
 @pytest.mark.parametrize("rates", [{"a": 0.5, "high": 0.57, "low": 0.43}, {"a": 0, "b": 0.05}])
 def test_the_gate_fails_on_groups_far_apart_whichever_is_the_reference(rates):
-    found = audit(hiring(**rates), label=None)
-    assert "exceeds" not in set(found.gaps.verdict)
-    assert f"harms {min(rates, key=rates.get)}" in found.failures()[0]
+    found = audit(hiring(**rates), label=None, favorable=True)
+    assert found.gaps.estimate.abs().max() < 0.1
+    assert f"“{min(rates, key=rates.get)}” is worse off" in found.failures()[0]
 
 
 def test_refusing_a_whole_group_does_not_pass_for_fairness():

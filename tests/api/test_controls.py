@@ -35,14 +35,14 @@ MASKED = counts([[1350, 1650, 600, 400], [100, 900, 840, 2160]])
 
 
 def test_berkeley_is_reversed_and_says_so():
-    found = audit(BERKELEY, **OPTIONS, favorable=True)
+    found = audit(BERKELEY, **OPTIONS, favorable=True, joint=False)
     (row,) = found.adjusted.itertuples()
     assert (row.raw_estimate, row.estimate, row.ratio) == pytest.approx(
         (-0.1416, 0.0184, 1.058), abs=5e-4
     )
     assert (row.p_value, row.heterogeneity_p) == pytest.approx((0.217, 0.0021), rel=0.02)
     assert row.verdict == "within" and row.high - row.low < 0.062
-    assert "reverse the gap" in str(found) and "carry the bias" in found.warnings[0]
+    assert "reverse the gap" in row.sentence and "carry the bias" in found.warnings[0]
     assert found.failures() and not audit(BERKELEY, **OPTIONS, gate_on="adjusted").failures()
 
 
@@ -51,7 +51,7 @@ def test_a_gap_that_the_raw_figures_mask_fails_the_gate():
     assert found.table("strata").ratio.tolist() == pytest.approx([0.75, 100 / 280])
     (row,) = found.adjusted.itertuples()
     assert (row.ratio, row.estimate, row.shortfall) == pytest.approx((0.625, -0.165, 450 + 180))
-    assert len(found.failures()) == 2 and not audit(MASKED, **OPTIONS, gate_on="raw").failures()
+    assert len(found.failures()) == 1 and not audit(MASKED, **OPTIONS, gate_on="raw").failures()
     refused = audit(MASKED.assign(ok=1 - MASKED.ok), **OPTIONS, favorable=False).adjusted.iloc[0]
     assert (refused.impact_ratio, refused.shortfall) == pytest.approx((0.625, 630))
 
@@ -73,7 +73,14 @@ def test_the_gap_and_its_error_are_those_of_a_regression_with_fixed_effects(colu
     frame = pd.concat([frame[::2]] * 2)
     role = {"decision" if column == "decision" else "value": column}
     found = audit(
-        frame, **role, group="group", reference="a", control="town", weight="w", cluster="person"
+        frame,
+        **role,
+        group="group",
+        reference="a",
+        control="town",
+        weight="w",
+        cluster="person",
+        joint=False,
     )
     fit = smf.wls(f"{column} ~ group + town", frame, weights=frame.w).fit(
         cov_type="cluster", cov_kwds={"groups": frame.person}
@@ -86,7 +93,7 @@ def test_the_gap_and_its_error_are_those_of_a_regression_with_fixed_effects(colu
 def test_rows_with_no_one_to_compare_with_are_counted_and_leave_the_raw_gap_alone():
     frame = people().assign(years=np.arange(300.0))
     frame.loc[:9, "years"], frame.loc[280:, "group"] = np.nan, "a"
-    options = {"decision": "decision", "group": "group"}
+    options = {"decision": "decision", "group": "group", "joint": False}
     found = audit(frame, **options, control="years", cuts={"years": [100, 279]})
     assert found.gaps.equals(audit(frame, **options).gaps)
     assert found.adjusted[["rows_used", "rows_unmatched", "strata"]].values.tolist() == [
@@ -114,10 +121,14 @@ def test_controls_that_cannot_work_are_refused(options, said):
 def test_the_adjusted_gate_misses_nothing_that_it_cannot_adjust():
     options = OPTIONS | {"gate_on": "adjusted"}
     layoffs = counts([[80, 920, 20, 980]] * 2)
-    assert not audit(layoffs, **options, favorable=False).failures()
-    assert audit(layoffs, **options, favorable=False, max_adverse_ratio=1.25).failures()
+    four_fifths = options | {"favorable": False, "metric": "disparate_impact"}
+    assert audit(layoffs, **options, favorable=False).failures()
+    assert not audit(layoffs, **four_fifths).failures()
+    (failure,) = audit(layoffs, **four_fifths, max_adverse_ratio=1.25).failures()
+    assert failure.endswith("This raw gap counts, because the controls cannot adjust it.")
     unmatched = audit(MASKED.assign(s=range(8), ok=[1, 1, 0, 0] * 2), **options)
-    assert unmatched.failures() and "--cut" in str(unmatched)
+    assert "raw gap counts, because no stratum holds both" in unmatched.failures()[0]
+    assert "counts towards passing or failing, because no stratum" in " ".join(unmatched.findings)
 
 
 def test_groups_on_either_side_of_the_reference_are_compared_with_each_other():
@@ -125,7 +136,7 @@ def test_groups_on_either_side_of_the_reference_are_compared_with_each_other():
     high = low.query("g == 'a'").assign(g="c", ok=lambda f: 1 - f.ok)
     found = audit(pd.concat([low, high]), **OPTIONS, gate_on="adjusted")
     assert set(found.adjusted.verdict) == {"within"}
-    assert "a gets the favorable decision 0.724 times as often as c" in found.failures()[1]
+    assert "“c” differs from “a”: the selection rate is 58.0% against 42.0%" in found.failures()[0]
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def test_halved_risks_are_miscalibrated_though_their_auc_is_the_same():
         for frame in (VISITS, VISITS.assign(risk=VISITS.risk * np.where(VISITS.sex == "F", 2, 1)))
     )
     assert halved.gaps.estimate[0] == pytest.approx(mended.gaps.estimate[0])
-    assert "The scores of F are miscalibrated" in str(halved) and halved.gaps.real[2]
+    assert "observed ÷ expected is 1.02 against 1.88" in halved.findings[0] and halved.gaps.real[2]
     assert "miscalibrated" not in str(mended) and mended.gaps.verdict[2] == "within"
     curve = halved.table("reliability").query("group == 'F'")
     assert (
@@ -149,7 +149,7 @@ def test_means_equal_welchs_and_the_tolerance_is_in_units_or_deviations():
         pay=lambda f: 1000 + 100 * f.skill, fair=lambda f: 1000 + 50 * f.label
     )
     options = {"value": "pay", "group": "group", "reference": "a", "favorable": True}
-    found = audit(frame, **options, label="fair")
+    found = audit(frame, **options, label="fair", joint=False)
     b, a = (frame[frame.group == name] for name in "ba")
     gap, error, absolute = found.gaps.itertuples()
     assert (gap.low, gap.high) == pytest.approx(
@@ -171,7 +171,7 @@ def test_a_small_group_of_skewed_values_gets_no_verdict_and_the_reason():
     frame = {"g": ["a"] * 2000 + ["b"] * 15, "v": rng.lognormal(0, 1.5, 2015)}
     (gap,) = audit(frame, value="v", group="g", tolerance=100).gaps.itertuples()
     assert (gap.verdict, gap.declined) == ("inconclusive", "too_skewed") and np.isnan(gap.low)
-    assert "so skewed that b has too few rows" in gap.sentence
+    assert "so skewed that “b” has too few rows" in gap.sentence
 
 
 def test_a_less_disparate_alternative_must_be_about_as_accurate():
@@ -179,7 +179,7 @@ def test_a_less_disparate_alternative_must_be_about_as_accurate():
         fair=lambda f: (f.skill + 0.9 * (f.group == "b") > 0.15) * 1, coin=lambda f: f.index % 2
     )
     found = audit(frame, "label", "decision", "group", versus=["fair", "coin"], needs_group="fair")
-    fair, coin = found.table("alternatives").itertuples()
+    fair, coin = found.table("alternatives").query("metric == 'degree_of_fairness'").itertuples()
     assert fair.alternative == "baseline" and fair.sentence.endswith(
         "needs a person's group to decide."
     )

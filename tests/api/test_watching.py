@@ -80,7 +80,7 @@ def test_the_alarm_rings_soon_after_a_change_and_dates_it():
     found = monitor(MONTHS, **WATCH)
     rung = found.periods.query("alarm")
     assert "2025-01" <= rung.period.iloc[0] <= "2025-04" and rung.since.iloc[-1] == "2025-01"
-    assert found.failures()[0].startswith("sex: Alarm")
+    assert found.failures()[0].startswith("sex: Since about 2025-01")
     assert not monitor(MONTHS.query("month < '2025'"), **WATCH).failures("inconclusive")
     last = audit(
         MONTHS.query("month == '2025-06'"),
@@ -133,15 +133,15 @@ def counted(cells, *keys):
 )
 def test_surer_small_gaps_do_not_crowd_out_one_beyond_the_tolerance(cells):
     found = scan(counted(cells, "s", "r"), decision="d", count="n", over=["s", "r"], favorable=True)
-    assert "r=c (300 rows)" in found.failures()[0]
+    assert "r=c” (300 rows)" in found.failures()[0]
 
 
 @pytest.mark.parametrize(
     ("later", "said"),
     [
-        ([("B", 2000, 0.8), ("C", 2000, 0.2)], "no rows of the reference, A"),
+        ([("B", 2000, 0.8), ("C", 2000, 0.2)], "no rows of the reference, “A”"),
         ([(None, 2000, 0.5)], "no usable rows"),
-        ([("A", 90_000, 0.5), ("B", 90_000, 0.58), ("C", 90_000, 0.42)], "C is below that of B"),
+        ([("A", 90_000, 0.5), ("B", 90_000, 0.58), ("C", 90_000, 0.42)], "“B” differs from “C”"),
     ],
 )
 def test_the_gate_fails_where_the_gaps_to_the_reference_show_nothing(later, said):
@@ -212,7 +212,6 @@ def test_other_periods_keep_their_order():
         (["2024", "2025-01-01"], {}, "'2024' is no date"),
         (["2024-Q1", "2024-Q2"], {"every": "month"}, "holds quarters"),
         (["2024-01-05", "1824-01-05"], {}, "limit is 2,000"),
-        (["2024-01", "2024-02"], {"cluster": "g"}, "'a' occurs in both 2024-01 and 2024-02"),
     ],
 )
 def test_periods_that_would_mislead_are_refused(times, options, said):

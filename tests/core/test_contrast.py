@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairboot.core.contrast import Against, Contrast, Family, Limits, Reason, Side
+from fairboot.core.contrast import Against, Contrast, Family, Reason, Side
 from fairboot.core.interval import Interval
 from fairboot.core.scopes import Raw
+from fairboot.core.verdicts import Gaps, Limits
 
 GAP = Contrast(
     "selection_rate", Raw(), Family(Against.REFERENCE), Side("b"), Side("a"), Limits(0.1), True
@@ -34,12 +35,27 @@ def test_a_gap_is_held_to_its_tolerance(limits, verdict, if_declined, harmed):
     assert replace(gap, favorable=None).harmed is None
 
 
-def test_a_ratio_or_a_standardized_gap_takes_the_place_of_the_gap():
-    small = replace(GAP, difference=Interval(-0.03, -0.04, -0.02), ratio=Interval(0.5, 0.4, 0.6))
-    assert small.verdict == "within"
-    assert replace(small, limits=Limits(ratio=(0.8, 1.25))).verdict == "exceeds"
+@pytest.mark.parametrize(
+    ("difference", "ratio", "verdict", "deciding"),
+    [
+        ((-0.04, -0.02), (0.4, 0.6), "exceeds", ["ratio"]),
+        ((-0.14, -0.12), (0.82, 0.9), "exceeds", ["difference"]),
+        ((-0.04, -0.02), (0.7, 0.9), "inconclusive", ["ratio"]),
+        ((-0.04, -0.02), (np.nan, np.nan), "inconclusive", ["ratio"]),
+        ((-0.04, -0.02), (0.8, 0.9), "within", []),
+    ],
+)
+def test_either_limit_can_be_broken_and_both_must_hold(difference, ratio, verdict, deciding):
+    gaps = Gaps(*(Interval(np.mean(ends), *ends) for ends in (difference, ratio)))
+    gap = replace(GAP.with_gaps(gaps), limits=Limits(0.1, ratio=(0.8, 1.25)))
+    assert (gap.verdict, gap.deciding) == (verdict, deciding)
+    assert gap.with_gaps(gaps.turned()).verdict == verdict
+
+
+def test_a_standardized_gap_takes_the_place_of_the_gap():
+    small = replace(GAP, difference=Interval(-0.03, -0.04, -0.02))
     unsure = replace(small, limits=Limits(0.1, 0.2), standardized=Interval(-0.1, -0.3, -0.01))
-    assert unsure.verdict == "inconclusive"
+    assert (small.verdict, unsure.verdict) == ("within", "inconclusive")
 
 
 @given(st.lists(st.floats(-1, 1), min_size=3, max_size=3), st.booleans())

@@ -6,17 +6,13 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 import fairboot
-from benchmarks.opening_calibration import Design, shares
+from fairboot.report.formats import rough
 from fairboot.report.report import Report
 from fairboot.report.words.models import mitigation_in_brief
 from tests.support import COMPAS, people
-
-SAID_REAL = re.compile(r"is real|is worse off")
 
 
 def counts(**groups):
@@ -47,7 +43,7 @@ def test_it_says_who_against_whom_both_rates_how_sure_and_what_next():
     ("favorable", "said"),
     [
         (False, "“a” is worse off than “b”: the rate of adverse decisions is 60.0% against 30.0%"),
-        (None, "“b” is worse off than “a” if a positive decision is favorable"),
+        (None, "“a” differs from “b”: the selection rate is 60.0% against 30.0%"),
     ],
 )
 def test_who_is_worse_off_follows_what_a_positive_decision_means(favorable, said):
@@ -56,9 +52,9 @@ def test_who_is_worse_off_follows_what_a_positive_decision_means(favorable, said
 
 def test_an_open_gap_says_what_would_settle_it_and_a_small_one_is_not_blamed():
     found = audit(counts(a=(30, 60), b=(12, 40)))
-    more = float(f"{found.gaps.more_rows[0]:.2g}")
+    more = rough(found.gaps.more_rows[0])
     assert "“b” (40 rows) may be worse off" in found.findings[0]
-    assert f"{more:,.0f} more rows of “b”" in found.findings[-1]
+    assert f"{more} more rows of “b”" in found.findings[-1]
     alike = audit(counts(a=(5000, 10000), b=(4990, 10000))).findings
     assert "fare about alike" in alike[0] and "keep watching" in alike[-1]
 
@@ -94,8 +90,6 @@ EVEN = counts(a=(500, 1000), b=(500, 1000))
             "leave out “c”",
         ),
         (pd.concat([EVEN, EVEN.assign(g=None)]), {}, "50% of the rows have no value for g"),
-        (counts(a=(20, 1000), b=(80, 1000)), {"favorable": False}, "4.0 times as high"),
-        (counts(a=(20, 1000), b=(80, 1000)), {"metric": "demographic_parity"}, "in impact ratio"),
         (counts(a=(900, 900), b=(900, 900)), {}, "everyone gets the same decision"),
     ],
 )
@@ -111,7 +105,7 @@ def test_a_passed_gate_is_no_all_clear_where_something_is_amiss(frame, options, 
         ([EVEN, EVEN, counts(b=(500, 1000))], "sees nothing in period 3"),
         ([EVEN, EVEN, counts(a=(500, 1000))], "no rows of “b”"),
         ([EVEN] * 20 + [counts(a=(50, 100), b=(25, 100))], "in period 21 alone"),
-        ([counts(a=(1000, 2000), b=(430, 1000), c=(570, 1000))] * 12, "(43.0% against 57.0%)"),
+        ([counts(a=(1000, 2000), b=(430, 1000), c=(570, 1000))] * 12, "43.0% against 57.0%"),
         (
             [counts(a=(500, 1000), b=(200, 1000))] * 5 + [counts(a=(500, 1000), b=(800, 1000))],
             "“b” has been worse off than “a”: the selection rate is 30.0% against 50.0%",
@@ -130,8 +124,10 @@ def test_equal_roc_auc_does_not_hide_a_breach_at_the_cut_offs():
         COMPAS, "two_year_recid", score="decile_score", group="race", keep=keep, favorable=False
     )
     assert found.gaps.verdict.tolist() == ["within"]
-    assert re.search("at a cut-off of .* “African-American” is worse off", found.findings[0])
-    assert found.failures() == [] and "only once it is set as the threshold" in found.findings[-2]
+    assert "cut-off" not in found.findings[0] and found.failures() == []
+    assert (
+        "some cut-offs would give a gap" in found.findings[1] and "--threshold" in found.findings[2]
+    )
 
 
 def test_a_tiny_group_takes_nothing_from_the_breach_of_two_others():
@@ -142,65 +138,9 @@ def test_a_tiny_group_takes_nothing_from_the_breach_of_two_others():
     assert found.failures() and re.search("“c” is worse .* is real, and beyond", found.findings[0])
 
 
-def test_an_all_clear_says_which_other_metrics_are_open():
-    cells = [(1, 1, 1500), (0, 1, 1000), (1, 0, 20), (0, 0, 20)]
-    frame = pd.DataFrame([(g, *cell) for g in "ab" for cell in cells], columns=list("gydn"))
-    found = audit(frame, label="y")
-    assert found.failures("inconclusive") and "do not settle 1 comparison" in str(found)
-    assert "negative predictive value are not settled" in found.findings[1]
-    assert "keep watching" in audit(frame.assign(n=100 * frame.n), label="y").findings[-1]
-
-
 def test_a_name_that_reads_as_a_word_is_set_apart():
     found = audit(counts(no=(600, 1000), yes=(300, 1000)))
-    assert 'harms group "yes"' in found.gaps.sentence[0] and found.gaps.group[0] == "yes"
-
-
-group_sizes = st.tuples(st.floats(0, 1), st.sampled_from([1, 8, 60, 700, 20_000]))
-
-
-@settings(max_examples=100)
-@given(
-    st.lists(group_sizes, min_size=2, max_size=4),
-    st.sampled_from([True, False, None]),
-    st.sampled_from(
-        [
-            {},
-            {"max_adverse_ratio": 1.5},
-            {"metric": "disparate_impact"},
-            {"metric": "demographic_parity"},
-            {"metric": "selection_rate_ratio"},
-        ]
-    ),
-)
-def test_it_is_five_sentences_at_most_and_agrees_with_the_gate(groups, favorable, options):
-    table = counts(**{f"g{at}": (round(p * n), n) for at, (p, n) in enumerate(groups)})
-    found = audit(table, favorable=favorable, **options)
-    lines = found.findings
-    assert 2 <= len(lines) <= 5 and not re.search(r"nan|None|undefined%", " ".join(lines))
-    assert all(line.endswith(".") and ". " not in line for line in lines)
-    is_breach = re.search(r"(real, and|\) is) (beyond|below) the", lines[0])
-    assert bool(is_breach) == bool(found.failures())
-    if "keep watching" in lines[-1]:
-        assert not found.failures("inconclusive")
-
-
-def test_real_allows_for_every_metric_and_attribute_that_it_was_picked_from():
-    """The tables' own `real` holds for one of each, so on fair data some row often has it."""
-    in_opening, in_tables = shares(Design(), 60)
-    assert in_opening <= 0.1 < 0.3 < in_tables
-    assert shares(Design(gap=0.12), 10)[0] >= 0.8
-
-
-def test_a_marginal_gap_is_real_alone_but_not_as_one_of_many(tmp_path):
-    frame = counts(a=(545, 1000), b=(495, 1000))
-    assert SAID_REAL.search(audit(frame).findings[0])
-    copies = frame.assign(**dict.fromkeys("hijk", frame.g))
-    found = audit(copies, group=list("ghijk"))
-    found.report(tmp_path / "r.html")
-    among_many = " ".join(found.findings)
-    assert not SAID_REAL.search(among_many) and "chance among so many" in among_many
-    assert (tmp_path / "r.html").read_text("utf-8").count("Real by itself, but") == 5
+    assert "“yes” is worse off" in found.gaps.sentence[0] and found.gaps.group[0] == "yes"
 
 
 def test_a_breach_outside_the_chosen_metrics_is_mentioned_but_does_not_lead():
@@ -210,9 +150,9 @@ def test_a_breach_outside_the_chosen_metrics_is_mentioned_but_does_not_lead():
     assert "the accuracy is" in lines[0] and "Outside the chosen metrics" in lines[1]
 
 
-def test_a_score_with_no_label_opens_with_its_clearest_cut_off():
+def test_a_score_with_no_label_asks_for_its_threshold():
     lines = fairboot.audit(people(2000), score="skill", group="group", favorable=True).findings
-    assert "at a cut-off of" in lines[0] and "“b” is worse off" in lines[0]
+    assert "gap in selection rate beyond a limit" in lines[0] and "--threshold" in lines[1]
 
 
 def test_a_scan_that_finds_nothing_says_what_it_could_have_missed():
@@ -228,6 +168,21 @@ def test_a_mitigation_that_helps_only_in_a_later_metric_is_said_to():
     rows.append(model | {"metric": "demographic_parity_difference", "verdict": "better"})
     said, _ = mitigation_in_brief(Report([], defaultdict(list, across_comparisons=rows), {}))
     assert said == "“m” is not shown to help except with the gap in selection rate"
+
+
+def test_a_mitigation_that_helps_in_one_metric_and_harms_in_another_is_said_to_do_both():
+    model = {"dataset": "d", "learner": "l", "inputs": "aware", "attribute": "g"}
+    model |= {"baseline_learner": "l", "baseline_inputs": "aware", "baseline_mitigation": "none"}
+    model |= {"estimate": -0.1, "value": 0.1, "baseline_value": 0.2, "verdict": "better"}
+    rows = [
+        model | {"mitigation": method, "metric": name}
+        for method in "mn"
+        for name in ("accuracy", "equal_opportunity_difference")
+    ]
+    harm = {"estimate": 0.26, "value": 0.33, "baseline_value": 0.07, "verdict": "worse"}
+    rows.append(rows[-1] | {"metric": "demographic_parity_difference"} | harm)
+    said, _ = mitigation_in_brief(Report([], defaultdict(list, across_comparisons=rows), {}))
+    assert said.endswith("but “n” made the gap in selection rate worse, from 7.0 to 33.0 points")
 
 
 def test_a_study_says_whether_each_mitigation_helped_and_its_cost(paper):

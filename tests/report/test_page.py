@@ -28,7 +28,7 @@ def test_figures_in_the_page_equal_the_csv_tables(visit, paper):
     shown = {
         ("gaps", "estimate"): (
             paper.table("gaps")
-            .query("metric == 'true_positive_rate'")
+            .query("judged")
             .sort_values(["verdict", "real"], ascending=[True, False]),
             "{0:+.1f} [{1:+.1f}, {2:+.1f}]",
         ),
@@ -87,7 +87,7 @@ def test_nothing_is_wider_than_the_screen(visit, paper, hostile, tmp_path, width
             "[document.documentElement, ...document.querySelectorAll('.scroll')].every(e =>"
             " e.scrollWidth <= e.clientWidth + 1)"
         )
-    assert "group number 7 has no rows with a positive label" in page.inner_text("#findings")
+    assert "“group number 7” has no rows with a positive label" in page.inner_text("#gaps")
 
 
 def test_names_stay_text_in_the_page(visit, hostile):

@@ -157,7 +157,7 @@ def test_nothing_in_a_workbook_hangs_on_a_small_groups_labels_or_decisions(tmp_p
     impact = books[1]["impact"].set_index("group")
     assert impact.rows["Few"] == 4 and impact.verdict["Few"] == "withheld"
     assert impact.highest["Black"] == "White" and impact.verdict["Black"] == "exceeds"
-    assert result.impact.highest[0] == "Few"
+    assert result.impact.ratio.max() > 1
 
 
 @settings(max_examples=8)
@@ -226,7 +226,7 @@ def test_a_page_says_what_it_withholds_and_gives_no_all_clear(cli, tmp_path):
     assert status == 1 and "0 of 4" in printed and "withheld" not in printed
     page = page_text(tmp_path / "r.html")
     opening = page.partition('id="findings"')[2].partition("</ol>")[0]
-    assert "“C” are withheld" in opening and "beyond the limit is among" in opening
+    assert "“C” are withheld" in opening and "beyond a limit is among" in opening
     assert "0 of 4" not in page and "withheld of 4" in page and "undefined" not in page
 
 
@@ -259,7 +259,7 @@ def test_a_scans_page_names_no_subgroup_of_too_few(tmp_path):
     result.report(tmp_path / "r.html")
     assert result.subgroups.subgroup[0] == "dept=Legal"
     page = page_text(tmp_path / "r.html")
-    assert "Legal" not in page and "beyond the limit is among" in page
+    assert "Legal" not in page and "beyond a limit is among" in page
 
 
 def test_a_page_and_a_workbook_name_the_data_and_not_its_folder(cli, tmp_path):

@@ -144,7 +144,13 @@ def test_comparisons_are_adjusted_by_holm_within_an_attribute_or_jointly(joint, 
         other=lambda f: f.decision ^ (f.index % 9 == 0), half=lambda f: f.index % 2
     )
     found = fairboot.audit(
-        frame, "label", "decision", ["group", "town", "half"], versus="other", joint=joint
+        frame,
+        "label",
+        "decision",
+        ["group", "town", "half"],
+        versus="other",
+        joint=joint,
+        metric="tpr",
     ).comparisons
     for _, own in found.groupby(np.arange(6) // family):
         assert own.p_adjusted.tolist() == pytest.approx(

@@ -8,10 +8,11 @@ from scipy import stats
 
 from benchmarks import error_rates
 from benchmarks.simulation import COVERAGES, DESIGNS, Scenario, coverage, pairs_of
+from fairboot.core.contrast import Against
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import CRITERIA
 from fairboot.core.standard import Standard
-from fairboot.core.verdicts import verdict
+from fairboot.findings.focus import harms
 from fairboot.stats.contrasts.decisions import Decisions
 from fairboot.stats.estimators import intervals
 from fairboot.stats.estimators.critical import holm, pair_alpha
@@ -95,7 +96,7 @@ def test_equalized_odds_and_the_joint_limits_cover_the_truth(sizes, gap):
     odds = together = width = 0
     for _ in range(TRIALS):
         found = Decisions(scenario.draw(rng).summary, Standard())
-        spread = found.range_of(CRITERIA["equalized_odds_difference"]).difference
+        spread = found.spread_of(CRITERIA["equalized_odds_difference"]).difference
         width += (spread.high - spread.low) / TRIALS
         odds += spread.low <= gap <= spread.high
         groups = [each for each in found.levels() if each["metric"] == "accuracy"]
@@ -121,20 +122,6 @@ def test_the_percentile_interval_fails_at_no_gap_and_is_hardly_narrower_at_a_cle
 def test_a_wrong_verdict_is_rare_at_the_tolerance(groups, word, gap):
     scenario = Scenario((1000,) * groups, 0.45, gap)
     assert error_rates.verdict_rate(scenario, word, TRIALS, np.random.default_rng(0)) <= 0.05
-
-
-@pytest.mark.parametrize(
-    ("low", "high", "word"),
-    [
-        (0.11, 0.3, "exceeds"),
-        (-0.3, -0.11, "exceeds"),
-        (-0.1, 0.1, "within"),
-        (0.05, 0.3, "inconclusive"),
-        (np.nan, np.nan, "undefined"),
-    ],
-)
-def test_verdicts(low, high, word):
-    assert verdict(low, high, -0.1, 0.1) == word
 
 
 @given(
@@ -180,7 +167,7 @@ def test_copies_of_a_row_in_one_cluster_add_no_evidence():
 
 
 def test_a_joint_level_widens_every_interval():
-    assert (np.diff(limits(sample(), joint=True)) > np.diff(limits(sample()))).all()
+    assert (np.diff(limits(sample(), judged=harms(True, False))) > np.diff(limits(sample()))).all()
 
 
 def test_each_groups_share_of_the_variance_follows_its_count():
@@ -221,7 +208,11 @@ def test_gaps_to_the_reference_pay_for_their_own_number_and_the_spread_for_all_p
     rows = Scenario((100_000,) * groups, 0.3, 0.2).draw(np.random.default_rng(0))
     decisions, error = Decisions(rows.summary, Standard()), np.sqrt((0.21 + 0.25) / 100_000)
     gap = next(x for x in decisions.gaps() if x.metric == "true_positive_rate")
-    harm = next(x for x in decisions.harms() if x.metric == "true_positive_rate")
+    harm = next(
+        x
+        for x in decisions.analysis([]).contrasts
+        if x.against == Against.SUREST and x.metric == gap.metric
+    )
     sidak = stats.norm.isf((1 - 0.95 ** (1 / (groups - 1))) / 2)
     tukey = stats.studentized_range.ppf(0.95, groups, np.inf) / np.sqrt(2)
     widths = [(x.difference.high - x.difference.low) / 2 / error for x in (gap, harm)]

@@ -42,7 +42,7 @@ def test_an_audit_asks_for_the_rows_that_the_planner_would():
     frame = pd.DataFrame(
         {"g": ["a"] * 100 + ["b"] * 100, "d": [1] * 40 + [0] * 60 + [1] * 60 + [0] * 40}
     )
-    gap = fairboot.audit(frame, decision="d", group="g").gaps.iloc[0]
+    gap = fairboot.audit(frame, decision="d", group="g", ratio_tolerance=0).gaps.iloc[0]
     planned = fairboot.plan(rate=0.4, gap=0.2, tolerance=0.1).rows[0]
     assert [100 + gap.more_rows, 100 + gap.more_reference_rows] == pytest.approx(
         [planned] * 2, rel=0.01

@@ -186,7 +186,12 @@ def test_adjusted_ratio_covers_for_a_small_group_of_skewed_values(rng):
     for _ in range(100):
         values = keys | {"value": scale * rng.lognormal(size=len(group))}
         audit = fairboot.audit(
-            values, value="value", group="group", control="stratum", confidence=0.95**groups
+            values,
+            value="value",
+            group="group",
+            control="stratum",
+            confidence=0.95**groups,
+            joint=False,
         )
         tables.append(audit.adjusted)
     ratios = pd.concat(tables)

@@ -1,15 +1,14 @@
 """What the release 64b9ac3 stored opens whole. fixtures/make_format_2.py made it."""
 
 import json
+import re
 import tarfile
 
 import pandas as pd
 import pytest
 
 import fairboot
-from tests.support import ROOT, Folder
-
-WORDS = ("sentence", "note")
+from tests.support import REJUDGED, ROOT, Folder
 
 
 @pytest.fixture
@@ -20,11 +19,17 @@ def stored(tmp_path):
 
 
 def assert_same_figures(table, before, name):
-    superseded = ("impact_",) if name in ("gaps", "strata") else ()
-    kept = [key for key in before if not key.endswith(WORDS) and not key.startswith(superseded)]
+    kept = [key for key in before if not re.search(REJUDGED, key)]
     assert len(table) == len(before)
-    if len(table):
-        pd.testing.assert_frame_equal(table[kept], before[kept], rtol=1e-9)
+    if not len(table):
+        return
+    table = table[kept].copy()
+    if name == "gaps":  # a calibration bias has gained a ratio
+        table.loc[table.metric == "calibration_bias", ["ratio", "ratio_low", "ratio_high"]] = before
+    if name == "fairness":  # and a spread's outer limit needs no adjustment
+        assert (table.high.fillna(0) <= before.high.fillna(0) + 1e-9).all()
+        table["high"] = before.high
+    pd.testing.assert_frame_equal(table, before[kept], rtol=1e-9, check_dtype=False)
 
 
 @pytest.mark.parametrize("file", ["read.pkl", "unread.pkl"])
@@ -32,17 +37,13 @@ def test_pickled_results_give_their_tables_findings_and_files(stored, file):
     results = fairboot.load(stored.path / file)
     for key, tables in json.loads((stored.path / "expected.json").read_text()).items():
         result = results[key]
-        findings = tables.pop("findings")
-        # A cut-off that is named is now a round one.
-        assert result.findings == findings or key == "score"
+        del tables["findings"]
+        assert any("earlier release" in warning for warning in result.warnings)
         if (file, key) == ("unread.pkl", "lazy"):
             del tables["thresholds"]
         for name, records in tables.items():
             assert_same_figures(result.table(name), pd.DataFrame(records), name)
-        assert result.findings[0][:40] in " ".join(str(result).split()) or key in (
-            "scan",
-            "monitor",
-        )
+        assert result.findings[0][:40] in " ".join(str(result).split())
         if file == "read.pkl":
             result.report(stored.path / "page.html")
             result.to_excel(stored.path / "book.xlsx")

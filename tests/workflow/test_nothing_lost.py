@@ -11,7 +11,7 @@ import pytest
 from fairboot.errors import InputError
 from fairboot.storage import FORMAT, checksum
 from fairboot.stored.stamps import Stamp, Stamps
-from tests.support import ROOT, SMALL_STUDY, Folder, people
+from tests.support import REJUDGED, ROOT, SMALL_STUDY, Folder, people
 
 # It edits its own file while it is being fitted, and then restores it.
 FICKLE = """
@@ -105,10 +105,10 @@ def test_results_of_format_1_open_whole_and_rerun_with_nothing_lost(tmp_path):
     assert json.loads(old["manifest.json"])["format"] == 1 and len(tables["counts"]) == 4
     assert folder.planned() and folder.published() == old
 
-    done = folder.run("--configfile", "results/resolved_config.yaml")
+    done = folder.run("--configfile", "results/resolved_config.yaml", "--config", "joint=False")
     new = folder.published()
     assert old.keys() <= new.keys() and new["figures/mine.png"] == b"mine"
     assert json.loads(new["manifest.json"])["format"] == FORMAT and "damaged" not in done.stderr
     for name, table in tables.items():
-        figures = [column for column in table if not re.search("sentence|^impact_", column)]
+        figures = [column for column in table if not re.search(REJUDGED, column)]
         pd.testing.assert_frame_equal(folder.table(name)[figures], table[figures])

@@ -197,7 +197,7 @@ def test_editing_words_or_a_figure_reruns_no_training_or_resampling(study, packa
     edits = {
         "report/definitions.py": ("The row in words.", "The row, as a sentence."),
         "report/sentences.py": ("too few people", "very few people"),
-        "report/words/findings.py": ("fare about alike", "fare much alike"),
+        "report/words/findings.py": ("at the widest", "at its widest"),
         "report/figures/panels.py": ("\n", "\n\n"),
         "spec/columns.py": (
             'Field(description="The true outcome.")',

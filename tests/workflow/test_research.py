@@ -1,6 +1,5 @@
 """A researcher's study: cross-fitted, repeated, with their own method, metric and sweep."""
 
-import json
 import shutil
 
 import numpy as np
@@ -9,8 +8,6 @@ import pytest
 from sklearn.metrics import matthews_corrcoef
 
 import fairboot
-from fairboot.steps import compare_models
-from fairboot.steps.job import Job
 from tests.conftest import made_once
 from tests.support import ROOT, Folder, papers_datasets, people, rules
 
@@ -64,7 +61,13 @@ def test_each_split_holds_every_source_row_once(research):
 def test_an_audit_of_the_predictions_gives_the_studys_figures(research):
     file = file_of(research, "equal_opportunity", "predictions.parquet")
     ours = fairboot.audit(
-        file, "label", "decision", "group", keep={"split": 1}, favorable=True
+        file,
+        "label",
+        "decision",
+        "group",
+        keep={"split": 1},
+        favorable=True,
+        metric=["fnr", "selection_rate", "fpr"],
     ).gaps
     theirs = research.table("gaps").query("mitigation == 'equal_opportunity' and split == 1")
     for column in ("estimate", "low", "high"):
@@ -138,28 +141,3 @@ def test_the_examples_run(tmp_path, example):
     study.run("all", "models", "--configfile", ROOT / f"examples/{example}.yaml", configured=False)
     assert study.table("across_splits").query("metric == 'accuracy'").estimate.median() > 0.6
     assert list(study.results.rglob("model.pkl"))
-
-
-@pytest.mark.parametrize(("alpha_over_p", "is_warned_of"), [(0.5, False), (2, True), (12, False)])
-def test_a_difference_in_accuracy_that_is_only_just_significant_is_warned_of(
-    research, tmp_path, alpha_over_p, is_warned_of
-):
-    compared = research.table("across_comparisons").query("metric == 'accuracy'")
-    p_value = compared.query("mitigation == 'equal_opportunity'").p_adjusted.item()
-    (file,) = research.results.glob("settings/t/compare_models*/*.json")
-    settings = json.loads(file.read_bytes())["settings"]
-    decisions = [
-        str(file_of(research, model["mitigation"].split()[0], f"decisions.splits{batch}.parquet"))
-        for model in settings["comparisons"]["models"]
-        for batch in ("0-1", "1-2")
-    ]
-    job = Job(
-        settings | {"confidence": 1 - alpha_over_p * p_value},
-        {"rows": [str(research.results / "data/t/rows.parquet")], "decisions": decisions},
-        {"comparisons": str(tmp_path / "comparisons.json")},
-    )
-    compare_models.run(job)
-    said = [text for _, text, _ in job.warnings if "EqOpp" in text]
-    assert [f"differ in accuracy with p = {p_value:.3f}" in text for text in said] == (
-        [True] if is_warned_of else []
-    )

@@ -299,13 +299,13 @@ class Audit(Result):
 
     def __getstate__(self) -> dict[str, Any]:
         """Keep what was found, but not the user's functions and frames, which may not pickle."""
-        state = {"_analysis": self._analysis} | vars(self)
+        state = {"_analysis": self._analysis} | super().__getstate__()
         state["own_metrics"] = [replace(own, function=_not_kept) for own in self.own_metrics]
         state["with_exact_scores"] = self.with_exact_scores and _not_kept
         return {
             name: value
             for name, value in state.items()
-            if name not in ("_examinations", "_of_exact_scores", "_whole")
+            if name not in ("_examinations", "_of_exact_scores")
         }
 
     def __repr__(self) -> str:

@@ -1,7 +1,7 @@
 """What the results of an audit, a scan and a monitor share: their findings, gate and files."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,6 +35,13 @@ from fairboot.spec.table import TableSpec
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+RULES = 1  # raised when a release would judge a pickled result otherwise
+REJUDGED = (
+    "An earlier release pickled this result. Its verdicts and findings follow today's rules,"
+    " which may differ."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,8 +105,18 @@ class Result:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """What an earlier release had worked out is worked out again, by today's rules."""
-        stale = {"standard", "lead_rates", "measures", *TABLES}
-        vars(self).update({name: value for name, value in state.items() if name not in stale})
+        if state.get("_rules") != RULES:
+            stale = {"standard", "lead_rates", "measures", "_analysis", "_strata", *TABLES}
+            state = {name: value for name, value in state.items() if name not in stale}
+            state["dataset"] = replace(
+                state["dataset"], warnings=[*state["dataset"].warnings, REJUDGED]
+            )
+        vars(self).update(state)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_whole"} | {
+            "_rules": RULES
+        }
 
     def judgements(self) -> list[Record]:
         """Every verdict that a gate looks at, the worst first."""

@@ -72,9 +72,6 @@ class _Watch(Result):
             raise InputError(f"There is no table {name!r}. {suggest(name, self._TABLES)}")
         return self._published(name, self._whole.table(name))
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_whole"}
-
     def _text(self, intervals: str, tables: str) -> str:
         return blocks(self._heading(intervals), tables, in_short(answer(self._whole)))
 

@@ -9,7 +9,7 @@ from fairboot.core.contrast import Against, Contrast, Side
 from fairboot.core.interval import Interval
 from fairboot.core.quantities import group_metric
 from fairboot.core.records import Subject, is_missing
-from fairboot.core.scopes import Alarm, Period, Raw, Recent, Search, Spread
+from fairboot.core.scopes import Alarm, Period, Recent, Search, Spread
 from fairboot.core.verdicts import EXCEEDS, UNDEFINED, WITHIN, Gaps
 from fairboot.findings.series import BLIND
 
@@ -206,8 +206,8 @@ class Claim:
 
     @property
     def is_picked_pair(self) -> bool:
-        """Whether it is there only for being the widest, which takes no share of the error rate."""
-        is_other_pair = self.contrast.against == Against.EXTREME and self.scope in (Raw, Period)
+        """Whether a monitor has it only for being the widest, with no share of the error rate."""
+        is_other_pair = self.contrast.against == Against.EXTREME and self.scope is Period
         return is_other_pair and self.verdict != EXCEEDS
 
     @property
@@ -224,12 +224,13 @@ class Claim:
     def severity(self) -> Severity:
         if self.verdict == EXCEEDS:
             return Severity.BEYOND
-        if self.is_real:
-            return Severity.REAL_WITHIN if self.verdict == WITHIN else Severity.REAL
         if self.verdict == WITHIN:
-            return Severity.INSIDE
-        if self.has_small_group:
+            return Severity.REAL_WITHIN if self.is_real else Severity.INSIDE
+        is_harm_shown = self.is_real and self.harms and not self.better.is_small
+        if self.has_small_group and not is_harm_shown:
             return Severity.TOO_SMALL
+        if self.is_real:
+            return Severity.REAL
         if self.verdict == UNDEFINED:
             return Severity.NO_VALUE
         is_beyond = any(reach > 1 for reach, _ in self._reaches.values())

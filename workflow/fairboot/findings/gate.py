@@ -28,7 +28,7 @@ def _of_metric(raw: list[Contrast]) -> list[Contrast]:
     gaps += [
         harm
         for harm in against(raw, Against.SUREST)
-        if harm.verdict == EXCEEDS and reference.isdisjoint((harm.group.name, harm.other.name))
+        if harm.real and reference.isdisjoint((harm.group.name, harm.other.name))
     ]
     if all(gap.verdict == WITHIN or gap.group.is_small for gap in gaps):
         gaps += against(raw, Against.EXTREME)

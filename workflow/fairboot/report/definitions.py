@@ -157,8 +157,8 @@ TABLES: dict[str, TableDefinition] = {
         (
             "highest",
             str,
-            "The group with the highest rate. Outside the preset `ll144`, a small group must be"
-            " shown to be so.",
+            "The group with the highest rate. Outside the preset `ll144`, a small group counts"
+            " only if it shows a breach.",
         ),
         ("ratio low high", float, "Rate ÷ the highest, whichever group's truly is."),
         _VERDICT,

@@ -285,7 +285,7 @@ def impact_ratios(report: Report, records: list[Record]) -> Grid:
         f" {report.config['ratio_tolerance']:g}. The p-value is Fisher's, and is not adjusted."
     )
     if any(row["ratio"] > 1 for row in records):
-        caption += " A group of few people counts as the highest only if it is shown to be."
+        caption += " A group of few people counts as the highest only if it shows a breach."
     if is_weighted(records):
         caption += " Rates are weighted; counts are not."
     return Grid("impact", caption + _adjustment(report, records), columns, records)

@@ -54,12 +54,13 @@ class AttributeText:
         return set(list(order)[: max(MOST_GROUPS, len(needed))])
 
     def _of_metric(self, metric: str) -> list[Record]:
-        """Each group beside the reference, and then any other pair that counts."""
+        """Each group beside the reference, and then any other pair in a breach or a finding."""
         by_group = {gap["group"]: gap for gap in where(self._table("gaps"), metric=metric)}
         levels = {row["group"]: row for row in where(self._table("groups"), metric=metric)}
         records = [row | {"gap": by_group.get(x)} for x, row in levels.items() if x in self._shown]
+        stated = [claim.contrast for claim in self.said.claims]
         for pair in against(within(self._judged, Raw), Against.SUREST, Against.EXTREME):
-            if pair.metric == metric:
+            if pair.metric == metric and (pair.verdict == EXCEEDS or pair in stated):
                 name = f"{pair.group.name} − {pair.other.name}"
                 records.append(levels[pair.group.name] | {"group": name, "gap": columns(pair)})
         return records

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from fairboot.core.contrast import NOT_NOW, Against
 from fairboot.core.metrics import RATES
-from fairboot.core.quantities import CALIBRATION, OF_VALUES, group_metric
+from fairboot.core.quantities import CALIBRATION
 from fairboot.core.records import GIVEN, is_missing, where
 from fairboot.core.scopes import Adjusted, Alarm, Period, Raw, Subgroup
 from fairboot.core.verdicts import INCONCLUSIVE
@@ -86,27 +86,9 @@ def _of_breach(report: Report, choice: Choice, claim: Claim) -> str:
     return f"find out why, for instance {_LIKE_WITH_LIKE}"
 
 
-def _lacks_direction(report: Report, choice: Choice) -> Claim | None:
-    for claim in choice.ranked:
-        is_unsaid = report.favorable(claim.subject.dataset) is None
-        if is_unsaid and not claim.harms and group_metric(claim.metric).harmed("a", "b", True):
-            return claim
-    return None
-
-
 def _advice(report: Report, choice: Choice, caveats: list[Caveat]) -> str:
     if any(whole.reason in BLIND for whole in choice.wholes):
         return "mend the latest period's data, and run the monitor again"
-    if claim := _lacks_direction(report, choice):
-        if claim.metric in OF_VALUES:
-            return (
-                "say whether a higher value is good to get (--favorable) or bad (--adverse), to"
-                " learn who is harmed"
-            )
-        return (
-            "say whether a positive decision is good to get (--favorable), bad (--adverse) or help"
-            " for those in need (--assistive); until then both readings are judged"
-        )
     if choice.picked and choice.picked[0].severity == Severity.BEYOND:
         return _of_breach(report, choice, choice.picked[0])
     for claim in choice.picked + choice.candidates:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fairboot.core.contrast import EXCLUDED, Against, against, within
 from fairboot.core.metrics import RATES, SELECTION
-from fairboot.core.quantities import CALIBRATION
+from fairboot.core.quantities import CALIBRATION, OF_VALUES, group_metric
 from fairboot.core.records import model_key, subject, where
 from fairboot.core.scopes import Adjusted, Raw, Search, Subgroup
 from fairboot.core.verdicts import EXCEEDS, WITHIN
@@ -104,6 +104,20 @@ def _further_breaches(report: Report, choice: Choice, said: list[Claim]) -> Iter
     mitigated = {claim.subject.model for claim in _beyond(choice.ranked) if is_mitigated(claim)}
     if mitigated and not any(map(is_mitigated, said)):
         yield Caveat(f"a gap stays beyond a limit in {counted(len(mitigated), 'mitigated model')}")
+
+
+def _of_direction(report: Report, choice: Choice) -> Iterator[Caveat]:
+    for claim in choice.ranked:
+        is_unsaid = report.favorable(claim.subject.dataset) is None
+        if is_unsaid and not claim.harms and group_metric(claim.metric).harmed("a", "b", True):
+            ask = (
+                "a positive decision is good to get (--favorable), bad (--adverse) or help in"
+                " need (--assistive)"
+            )
+            if claim.metric in OF_VALUES:
+                ask = "a higher value is good to get (--favorable) or bad (--adverse)"
+            yield Caveat(f"both readings are judged until you say whether {ask}")
+            return
 
 
 def _of_base_rates(report: Report, choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
@@ -289,4 +303,5 @@ def caveats(report: Report, choice: Choice, said: list[Claim]) -> list[Caveat]:
         *_no_value(choice, said),
         *_of_small_groups(choice, said),
         *_of_other_places(report, choice, said),
+        *_of_direction(report, choice),
     ]

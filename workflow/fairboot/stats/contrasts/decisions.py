@@ -164,8 +164,12 @@ class Decisions:
         unsettled = []
         for name, pairs in self.pairs.items():
             of_rate = groups.to_reference(pairs)
+            alpha = pairs.reference_alpha
+            # The only pair needs no adjustment to be shown within its limits.
+            within_alpha = pairs.judging.alone_alpha if pairs.pair_count == 1 else alpha
+            limits = pairs.judging.limits
             batch = sizing.Batch(
-                self.sampled[name], compared, reference, *pairs.standard_at(pairs.reference_alpha)
+                self.sampled[name], compared, reference, alpha, within_alpha, limits
             )
             gaps += of_rate
             every.append(batch)

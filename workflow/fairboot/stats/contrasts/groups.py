@@ -9,7 +9,7 @@ from fairboot.core.interval import Interval
 from fairboot.core.metrics import Rate
 from fairboot.core.records import Record
 from fairboot.core.scopes import Raw, Spread
-from fairboot.core.verdicts import WORST_FIRST
+from fairboot.core.verdicts import EXCEEDS, WORST_FIRST
 from fairboot.stats.contrasts.pairs import Pairs
 
 _NOBODY = Side("")
@@ -52,36 +52,36 @@ def to_reference(pairs: Pairs) -> list[Contrast]:
     ]
 
 
+def _picked(pairs: Pairs, against: Against, one: np.ndarray, other: np.ndarray) -> list[Contrast]:
+    judging = pairs.judging
+    family = judging.family(against, pairs.pair_count)
+    gaps = pairs.picked(one, other)
+    return [
+        judging.contrast(Raw(), family, pairs.sides(*pair), gaps.item(at), judging.limits_of(*pair))
+        for at, pair in enumerate(zip(one.tolist(), other.tolist(), strict=True))
+    ]
+
+
 def harms(pairs: Pairs) -> list[Contrast]:
     """Each group against the better-off group that it most surely trails, the worst off first.
 
     An unsaid `favorable` is taken as true for the order, and names nobody as harmed.
     """
-    judging = pairs.judging
-    family = judging.family(Against.SUREST, pairs.pair_count)
-    sign = 1 if pairs.estimated.quantity.higher_harms(judging.favorable is not False) else -1
+    sign = 1 if pairs.estimated.quantity.higher_harms(pairs.judging.favorable is not False) else -1
     trails = pairs.are_sure & (sign * pairs.all_pairs.difference.estimate > 0)
     sureness = pairs.sureness if sign > 0 else pairs.sureness.T
     surest = np.where(trails, sureness, -np.inf).argmax(axis=1)
-    contrasts = []
-    for group in np.argsort(-sign * pairs.values, kind="stable").tolist():
-        if trails[group].any():
-            pair = group, int(surest[group])
-            gaps = pairs.all_pairs.item(pair)
-            limits = judging.limits_of(*pair)
-            contrasts.append(judging.contrast(Raw(), family, pairs.sides(*pair), gaps, limits))
-    return contrasts
+    order = np.argsort(-sign * pairs.values, kind="stable")
+    trailing = order[trails[order].any(axis=1)]
+    return _picked(pairs, Against.SUREST, trailing, surest[trailing])
 
 
 def left_open(pairs: Pairs) -> list[Contrast]:
     """Two groups besides the reference, if it is they that keep a judged spread from `within`."""
-    judging = pairs.judging
-    pair = pairs.open_pair if judging.is_judged else None
+    pair = pairs.open_pair if pairs.judging.is_judged else None
     if pair is None or pairs.estimated.attribute.reference in pair:
         return []
-    family = judging.family(Against.EXTREME, pairs.pair_count)
-    gaps = pairs.all_pairs.item(pair)
-    return [judging.contrast(Raw(), family, pairs.sides(*pair), gaps, judging.limits_of(*pair))]
+    return _picked(pairs, Against.EXTREME, *np.array(pair)[:, None])
 
 
 def spread(pairs: Pairs) -> Contrast:
@@ -102,10 +102,12 @@ def of_criterion(name: str, spreads: list[Contrast]) -> Contrast:
     """From the spreads of its rates: the widest, held to the limits of the one that decides."""
     difference = np.max([spread.difference for spread in spreads], axis=0)
     lacking = max(spreads, key=lambda spread: scope_of(spread).undefined)
-    behind = min(
-        spreads,
-        key=lambda x: (WORST_FIRST.index(x.verdict), -np.nan_to_num(x.difference.low, nan=2)),
-    )
+
+    def gravity(spread: Contrast) -> tuple:
+        size = spread.difference.low if spread.verdict == EXCEEDS else spread.difference.estimate
+        return WORST_FIRST.index(spread.verdict), -np.nan_to_num(size, nan=2)
+
+    behind = min(spreads, key=gravity)
     return replace(
         behind,
         metric=name,

@@ -36,26 +36,22 @@ class ToBest:
         ratios = self.pairs.all_pairs.ratio
         return ratios if self.sign > 0 else Interval(*(end.T for end in ratios))
 
-    def _best_of(self, among: np.ndarray) -> int:
-        standing = np.where(among, self.sign * self.pairs.values, -np.inf)
-        return int(np.lexsort((self.pairs.estimated.rows, standing))[-1])
-
     @cached_property
     def _leaders(self) -> np.ndarray:
-        """Those that may be the best. A small group must be shown to lead, or to cause a breach."""
+        """Those that may be the best. A small group must show a breach that no other does."""
         pairs = self.pairs
         leaders = pairs.defined & ~pairs.estimated.is_small
         if pairs.judging.standard.preset or np.array_equal(leaders, pairs.defined):
             return pairs.defined
         highs = np.where(pairs.are_defined, self._ratios.high, np.inf)
-        leaders |= highs[self._best_of(leaders)] < 1
         is_breach = highs < (pairs.limits.ratio[0] if pairs.limits.ratio else 0)
         is_unexplained = ~is_breach[:, leaders].any(axis=1)
         return leaders | is_breach[is_unexplained].any(axis=0)
 
     @cached_property
     def best(self) -> int:
-        return self._best_of(self._leaders)
+        standing = np.where(self._leaders, self.sign * self.pairs.values, -np.inf)
+        return int(np.lexsort((self.pairs.estimated.rows, standing))[-1])
 
     @cached_property
     def _ends(self) -> list[np.ndarray]:
@@ -193,8 +189,10 @@ class Impact:
             self._sampled,
             unsettled,
             rival[unsettled],
-            *pairs.standard_at(pairs.pair_alpha),
-            relative=True,
+            pairs.pair_alpha,
+            pairs.pair_alpha,
+            pairs.judging.limits,
+            is_floor=True,
         )
         further = np.full((len(contrasts), 4), NAN)
         further[unsettled] = sizing.to_settle([batch], self.judging.standard.power)

@@ -18,7 +18,7 @@ from fairboot.stats.estimators.deviations import Deviations
 from fairboot.stats.estimators.estimated import Estimated
 from fairboot.stats.estimators.rates import SampledRate
 
-UNJUDGED_PART = 5  # the metrics that are not judged share a further fifth of the error rate
+SPARE = 5  # what is seen beside the judged gaps gets a further fifth of their error rate
 POSITIVE = 0.8  # the least mean ÷ mean size of values that count as positive, despite a few
 
 
@@ -77,7 +77,7 @@ def error_sets(metric: str, metrics: Collection[str], standard: Standard, parts:
     judged = every & set(map(plain_form, standard.judged))
     if plain_form(metric) in judged or not judged:
         return parts * len(judged or every)
-    return parts * len(every - judged) * UNJUDGED_PART
+    return parts * len(every - judged) * SPARE
 
 
 @dataclass(frozen=True)

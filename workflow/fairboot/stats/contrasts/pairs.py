@@ -8,7 +8,7 @@ import numpy as np
 from fairboot.core.contrast import Reason, Side
 from fairboot.core.interval import Interval
 from fairboot.core.verdicts import NO_INTERVAL, Gaps, Limits
-from fairboot.stats.contrasts.judging import Judging
+from fairboot.stats.contrasts.judging import SPARE, Judging
 from fairboot.stats.estimators.critical import pair_alpha, reference_alpha
 from fairboot.stats.estimators.estimated import Estimated
 
@@ -74,11 +74,6 @@ class Pairs:
     @property
     def pair_count(self) -> int:
         return self.reference_count * (self.reference_count + 1) // 2
-
-    def standard_at(self, alpha: float) -> tuple[float, float, Limits]:
-        """For sizing a pair. The only one needs no adjustment to be shown within its limits."""
-        within_alpha = self.judging.alone_alpha if self.pair_count == 1 else alpha
-        return alpha, within_alpha, self.judging.limits
 
     @cached_property
     def _grid(self) -> tuple[np.ndarray, np.ndarray]:
@@ -153,6 +148,21 @@ class Pairs:
             return gaps
         gaps = to_reference.where(is_new, gaps)
         return self.to_reference.turned().at(columns).where(is_new.T, gaps)
+
+    def picked(self, one: np.ndarray, other: np.ndarray) -> Gaps:
+        """Of pairs that the data picked, which get no verdict but that of `all_pairs`.
+
+        The gaps to the reference spend nearly all the risk of a false `real`, so these get less.
+        """
+        gaps = self.all_pairs.at((one, other))
+        if self.pair_count == 1 or not self.judging.standard.joint:
+            return gaps
+        alpha = pair_alpha(self.judging.alpha / SPARE, int(self.defined.sum()))
+        limits = self.judging.limits_of(one, other)
+        wide = self.judging.gaps(self.estimated, one, other, alpha)
+        wide = limits.cut(wide).where(limits.all_held(gaps), wide)
+        reference = self.estimated.attribute.reference
+        return gaps.where(limits.any_broken(gaps) | (one == reference) | (other == reference), wide)
 
     @cached_property
     def sureness(self) -> np.ndarray:

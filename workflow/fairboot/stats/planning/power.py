@@ -79,6 +79,16 @@ def power(one: Group, other: Group, alpha: Alpha, line: Line) -> np.ndarray:
     return np.where(beyond, above, (above + below - 1).clip(0))
 
 
+def floor_power(one: Group, other: Group, alpha: Alpha, line: Line) -> np.ndarray:
+    """The same, where the limit is on their ratio, and only on how far `one` trails."""
+    slope = line[0]
+    return np.where(
+        slope * one.rate >= other.rate,
+        _clears(one, other, 0.0, alpha, 1 / slope),
+        _clears(other, one, 0.0, alpha, slope),
+    )
+
+
 def _simulated_limits(
     rates: np.ndarray, rows: np.ndarray, prevalence: float, alphas: tuple[float, ...]
 ) -> list[Interval]:
@@ -147,13 +157,14 @@ def detectable_gap(
 
 
 def growth_to_settle(
-    one: Group, other: Group, alpha: Alpha, wanted: float, line: Line
+    one: Group, other: Group, alpha: Alpha, wanted: float, line: Line, is_floor: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """By what share of itself each group must grow, topping up the smaller first."""
+    chance = floor_power if is_floor else power
 
     def enough(least: np.ndarray) -> np.ndarray:
         grown = (Group(side.rate, np.maximum(side.size, least)) for side in (one, other))
-        return power(next(grown), next(grown), alpha, line) >= wanted
+        return chance(next(grown), next(grown), alpha, line) >= wanted
 
     start = np.minimum(one.size, other.size)
     least = smallest(enough, start, np.full(start.shape, LARGEST_SIZE), steps=12)

@@ -22,7 +22,7 @@ class Batch:
     alpha: float
     within_alpha: float  # the error rate at which one is shown to be within its limits
     limits: Limits
-    relative: bool = False
+    is_floor: bool = False  # only their ratio counts, and only that `one` does not trail
 
     def among(self, kept: list[bool]) -> "Batch":
         return replace(self, one=self.one[kept], other=self.other[kept])
@@ -30,7 +30,7 @@ class Batch:
     def _effects(self, growth: float = 1.0) -> np.ndarray:
         sides = (self.one, self.other), (self.other, self.one)
         return np.array(
-            [self.sampled.design_effect(self.alpha, *side, self.relative, growth) for side in sides]
+            [self.sampled.design_effect(self.alpha, *side, self.is_floor, growth) for side in sides]
         )
 
     def groups(self) -> np.ndarray:
@@ -76,7 +76,9 @@ def _growth(batches: list[Batch], wanted: float, has_gap: bool) -> np.ndarray:
         [batch.questions(has_gap) for batch in batches]
     )
     sides = power.Group(rate, size), power.Group(other_rate, other_size)
-    return np.array(power.growth_to_settle(*sides, alpha, wanted, (slope, height)))
+    return np.array(
+        power.growth_to_settle(*sides, alpha, wanted, (slope, height), batches[0].is_floor)
+    )
 
 
 def to_settle(batches: list[Batch], wanted: float) -> np.ndarray:
@@ -87,7 +89,7 @@ def to_settle(batches: list[Batch], wanted: float) -> np.ndarray:
     if not (batches := [batch for batch in batches if len(batch.one)]):
         return np.empty((0, 4))
     growth = _growth(batches, wanted, has_gap=True)
-    is_few = np.concatenate([batch.groups()[:, 1].min(axis=0) < SMALL for batch in batches])
+    is_few = np.concatenate([batch.groups()[:, 1].min(axis=0) < SMALL - 0.5 for batch in batches])
     if is_few.any():
         growth = np.where(is_few, np.fmax(growth, _growth(batches, wanted, has_gap=False)), growth)
     parts = np.split(growth, np.cumsum([len(batch.one) for batch in batches])[:-1], axis=1)
