@@ -169,8 +169,9 @@ CELLS = [
     *(
         partial(audited, truth=truth, **design)
         for design in DESIGNS
-        for truth in ("inside", "outside", "equal")
+        for truth in ("inside", "outside")
     ),
+    *(partial(audited, truth="equal", **DESIGNS[at]) for at in (1, 2, 4, 6, 9)),
 ]
 
 

@@ -25,7 +25,10 @@ def assert_same_figures(table, before, name):
         return
     table = table[kept].copy()
     if name == "gaps":  # a calibration bias has gained a ratio
-        table.loc[table.metric == "calibration_bias", ["ratio", "ratio_low", "ratio_high"]] = before
+        ratios = ["ratio", "ratio_low", "ratio_high"]
+        table[ratios] = table[ratios].mask(
+            table.metric == "calibration_bias", before[ratios], axis=0
+        )
     if name == "fairness":  # and a spread's outer limit needs no adjustment
         assert (table.high.fillna(0) <= before.high.fillna(0) + 1e-9).all()
         table["high"] = before.high
