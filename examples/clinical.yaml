@@ -3,7 +3,7 @@ datasets:
   visits:
     path: visits.csv
     score: risk
-    label: {column: readmitted, favorable: false}
+    label: readmitted
+    assistive: true  # a high risk brings care
     sensitive: sex
     cluster: patient
-tolerance: 0.05

@@ -10,6 +10,7 @@ datasets:
   approvals:
     path: approvals.csv  # or a folder, with a file for each period
     decisions: approved
+    favorable: true
     count: people
     sensitive: sex
     monitor: {time: month}

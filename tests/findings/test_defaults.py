@@ -319,3 +319,36 @@ def test_the_gate_the_findings_and_the_tables_never_disagree(groups, are_alike, 
     if options.get("metric") != "precision" and at_threshold:
         assert fails or "exceeds" not in at_threshold
         assert not fails or at_threshold != {"within"}
+
+
+def prices(**means):
+    rng = np.random.default_rng(0)
+    parts = (pd.DataFrame({"g": g, "v": rng.normal(mean, 1, 400)}) for g, mean in means.items())
+    return pd.concat(parts).assign(c=["p", "q"] * 200 * len(means))
+
+
+def test_means_of_opposite_signs_have_no_limit_on_their_ratio():
+    found = fairboot.audit(prices(a=1, b=-1), value="v", group="g", control="c", favorable=True)
+    assert found.adjusted.decided_by.tolist() == ["tolerance"] and "like with like" in str(found)
+
+
+def test_negative_values_in_a_third_group_leave_the_ratio_of_two_others_limited():
+    options = {"value": "v", "group": "g", "reference": {"g": "a"}, "tolerance": 1000}
+    found = fairboot.audit(prices(a=10, b=20, c=-100), favorable=True, **options)
+    assert found.gaps.set_index("group").verdict.to_dict() == {"b": "exceeds", "c": "within"}
+    alike = fairboot.audit(prices(a=10, b=10, c=-100), favorable=True, **options)
+    assert not alike.failures("inconclusive") and alike.spreads.verdict.tolist() == ["within"]
+
+
+def test_a_tolerance_is_no_share_of_one_persons_value():
+    frame = pd.concat([prices(a=10, b=10), pd.DataFrame({"g": ["chief"], "v": [246_000]})])
+    with pytest.raises(fairboot.InputError, match="'chief'.* fewer than 5 people"):
+        fairboot.audit(frame, value="v", group="g", reference={"g": "chief"}, tolerance="5%").table("gaps")
+
+
+def test_a_breach_in_one_stratum_is_said_where_the_averages_hide_it():
+    p = counts(a=(3000, 5000), b=(2000, 5000)).assign(c="p")
+    q = counts(a=(2000, 5000), b=(3000, 5000)).assign(c="q")
+    found = audit(pd.concat([p, q]), control="c", favorable=True)
+    assert "an average of strata that differ" in " ".join(found.findings)
+    assert str(found).count("exceeds (not judged)") == 2

@@ -19,6 +19,7 @@ def test_contrasts_of_every_scope_are_kept_exactly(tmp_path):
         fairboot.audit(frame, group="group", value="skill")._for_page(),
         fairboot.scan(frame, over=["group", "town"], **decided)._for_page(),
         fairboot.monitor(frame, group="group", time="wave", **decided)._for_page(),
+        fairboot.monitor(frame[:150], group="group", time="wave", **decided)._for_page(),
     ]
     contrasts = [contrast for analysis in analyses for contrast in analysis.contrasts]
     assert len({type(contrast.scope) for contrast in contrasts}) == 8

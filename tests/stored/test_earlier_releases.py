@@ -29,6 +29,9 @@ def assert_same_figures(table, before, name):
         table[ratios] = table[ratios].mask(
             table.metric == "calibration_bias", before[ratios], axis=0
         )
+    for column in {"standardized_low", "standardized_high"} & set(kept):  # each pair has its own SD
+        assert table[column].tolist() == pytest.approx(before[column].astype(float), abs=0.005, nan_ok=True)
+        table[column] = before[column]
     if name == "fairness":  # and a spread's outer limit needs no adjustment
         assert (table.high.fillna(0) <= before.high.fillna(0) + 1e-9).all()
         table["high"] = before.high

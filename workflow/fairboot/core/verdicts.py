@@ -75,7 +75,8 @@ class Limits(NamedTuple):
     deviations
         The same in standard deviations, if it was set so. Their error then counts too.
     ratio, complement
-        The acceptable ratios of the two values, and of what two rates leave of 1.
+        The acceptable ratios of the two values, and of what two rates leave of 1. Among many
+        pairs, one that has no limit on its ratio has NaN.
     """
 
     tolerance: Any = None
@@ -117,10 +118,13 @@ class Limits(NamedTuple):
 
     def held(self, gaps: Gaps) -> dict[str, Any]:
         """By scale: whether the whole interval lies inside the band."""
-        return {
+        held = {
             scale: (floor <= getattr(gaps, scale).low) & (getattr(gaps, scale).high <= ceiling)
             for scale, (floor, ceiling) in self.bands.items()
         }
+        if self.ratio and isinstance(self.ratio[0], np.ndarray):
+            held["ratio"] = held["ratio"] | np.isnan(self.ratio[0])
+        return held
 
     def any_broken(self, gaps: Gaps) -> Any:
         return reduce(lambda one, other: one | other, self.broken(gaps).values(), False)

@@ -3,6 +3,7 @@
 That is done here, so that adding a model leaves the others' own results as they are.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -10,13 +11,15 @@ import numpy as np
 from scipy.special import ndtri
 
 from fairboot.core.analysis import Analysis
-from fairboot.core.contrast import Against, Contrast, FurtherRows
+from fairboot.core.contrast import Against, Contrast, FurtherRows, within
 from fairboot.core.interval import Interval
-from fairboot.core.metrics import RATES
+from fairboot.core.metrics import CRITERIA, IMPACT, RATES
 from fairboot.core.records import NAN, Record, is_missing, subject
 from fairboot.core.scopes import Period, Recent, Search, Spread, Subgroup
 from fairboot.core.standard import Standard
 from fairboot.core.verdicts import EXCEEDS, INCONCLUSIVE, WITHIN, Gaps
+from fairboot.findings.gate import standing
+from fairboot.stats.contrasts.decisions import on_scale_of
 
 _OWN_RISK = Period | Recent | Search  # a monitor's looks are past, and a search only clears
 
@@ -98,6 +101,33 @@ def _widened(
     return replace(wide, to_settle=_further_rows(contrast, growth, people))
 
 
+def _measures(spreads: list[Contrast]) -> Iterator[tuple[str, Contrast, Interval]]:
+    """The rows of `fairness` that these stand for."""
+    for spread in spreads:
+        if spread.decisions and spread.favorable is not False:
+            yield IMPACT, spread, spread.ratio
+        elif spread.metric in CRITERIA:
+            yield spread.metric, spread, on_scale_of(CRITERIA[spread.metric], spread)
+        elif spread.metric not in RATES:
+            yield spread.metric, spread, spread.difference
+
+
+def with_measures_of(rows: list[Record], contrasts: list[Contrast]) -> list[Record]:
+    """Rows of fairness metrics, with the intervals and verdicts that these contrasts have."""
+    judged = {
+        (spread.subject, name): interval.columns() | {"verdict": spread.verdict}
+        for name, spread, interval in _measures(within(contrasts, Spread))
+    }
+    return [
+        row | judged.get((subject(row), row["metric"]), {}) if _is_measure(row) else row
+        for row in rows
+    ]
+
+
+def _is_measure(row: Record) -> bool:
+    return bool(row["verdict"]) and not row.get("group")
+
+
 def allowing_for_models(analysis: Analysis, standard: Standard) -> Analysis:
     """Each interval grows as Bonferroni's share would make a normal one. `within` needs none."""
     judged = (x for x in analysis.contrasts if x.is_judged and not isinstance(x.scope, _OWN_RISK))
@@ -110,4 +140,10 @@ def allowing_for_models(analysis: Analysis, standard: Standard) -> Analysis:
         wide = (_widened(contrast, models, standard, people) for contrast in contrasts)
         return [x for x in wide if x.real or not isinstance(x.scope, Subgroup)]
 
-    return Analysis(widened(analysis.contrasts), analysis.tables, widened(analysis.public))
+    contrasts = widened(analysis.contrasts)
+    tables = analysis.tables.copy()
+    tables["fairness"] = with_measures_of(
+        tables["fairness"], [x for x in contrasts if x.split == 0]
+    )
+    tables["across_splits"] = with_measures_of(tables["across_splits"], standing(contrasts))
+    return Analysis(contrasts, tables, widened(analysis.public))

@@ -6,7 +6,7 @@ from math import inf
 
 import numpy as np
 
-from fairboot.core.contrast import Against, Contrast, Family, Reason, by, within
+from fairboot.core.contrast import Against, Contrast, Family, Reason, against, by, within
 from fairboot.core.interval import Interval
 from fairboot.core.records import is_missing
 from fairboot.core.scopes import Alarm, Period
@@ -69,7 +69,7 @@ class Series:
         compared = self.compared or self.periods
         if self.rings and compared[-1].verdict != WITHHELD:
             return _since_alarm(compared[-1], period_of(compared[0]).name)
-        return compared[-1]
+        return self.latest if compared[-1].verdict == WITHIN else compared[-1]
 
     @property
     def has_jumped(self) -> bool:
@@ -81,9 +81,8 @@ class Series:
 
 def by_gap(contrasts: list[Contrast]) -> list[list[Contrast]]:
     """The periods of each monitored gap."""
-    return list(
-        by(within(contrasts, Period), lambda x: (x.subject, x.metric, x.group.name)).values()
-    )
+    periods = within(contrasts, Period)
+    return list(by(periods, lambda x: (x.subject, x.metric, x.group.name, x.other.name)).values())
 
 
 def every_series(contrasts: list[Contrast]) -> list[Series]:
@@ -142,10 +141,13 @@ def _other_pair(latest: list[Contrast]) -> Iterator[Contrast]:
 
 
 def beyond_single_gaps(series: list[Series]) -> list[Contrast]:
-    latest = [gap.latest for gap in series]
+    latest = against([gap.latest for gap in series], Against.REFERENCE)
+    rung = {
+        (x.latest.subject, x.latest.metric) for x in series if x.latest.against == Against.SUREST
+    }
     checks: list[Contrast] = []
     for gaps in by(latest, lambda gap: gap.subject).values():
         checks += _blindness(gaps)
-    for gaps in by(latest, lambda gap: (gap.subject, gap.metric)).values():
-        checks += _other_pair(gaps)
+    for key, gaps in by(latest, lambda gap: (gap.subject, gap.metric)).items():
+        checks += [] if key in rung else _other_pair(gaps)
     return checks

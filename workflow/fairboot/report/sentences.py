@@ -108,6 +108,12 @@ def _gloss(claim: Claim, voice: Voice) -> str:
         )
     if metric == "false_positive_rate" and harmed == "higher":
         return " (the innocent who are flagged)"
+    if metric == "true_positive_rate" and harmed == "lower":
+        return (
+            " (those in need who are helped)"
+            if voice.is_assistive
+            else " (the qualified who are accepted)"
+        )
     is_surprise = metric in _OPPOSITES and (harmed == "higher") != metric.startswith("false")
     return f" ({harmed} is worse)" if harmed and is_surprise else ""
 
@@ -316,6 +322,13 @@ def _signed(metric: str, gap: float) -> str:
     return f"{signed(gap)} points" if metric in RATES else f"{'+' if gap > 0 else ''}{figures(gap)}"
 
 
+def do_strata_differ(contrast: Contrast) -> bool:
+    """Allowing for the other gaps of its audit."""
+    tests = contrast.family.size * contrast.family.sets
+    scope = contrast.scope
+    return isinstance(scope, Adjusted) and scope.heterogeneity_p < STRATA_DIFFER / tests
+
+
 def _of_controls(contrast: Contrast, scope: Adjusted) -> str:
     said = ""
     if scope.reversed:
@@ -323,7 +336,7 @@ def _of_controls(contrast: Contrast, scope: Adjusted) -> str:
             _signed(contrast.metric, gap) for gap in (scope.raw_gap, contrast.difference.estimate)
         )
         said += f" The controls reverse the gap, from {before} to {after}."
-    if scope.heterogeneity_p < STRATA_DIFFER:
+    if do_strata_differ(contrast):
         shown = p_value(scope.heterogeneity_p)
         said += (
             f" The strata differ (p {shown if shown[0] == '<' else f'= {shown}'}), so this average"
@@ -356,6 +369,8 @@ def _of_whole(contrast: Contrast) -> str:
     match scope := contrast.scope:
         case Spread():
             return _spread(contrast, scope)
+        case Search(searched=0):
+            return f"in {title}, no subgroup has the rows that `min_rows` (--min-rows) asks for."
         case Search(searched, unsettled):
             return (
                 f"in {title}, {unsettled:,} of {counted(searched, 'subgroup')} are not shown to be"

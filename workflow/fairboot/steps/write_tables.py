@@ -2,7 +2,8 @@ from fairboot.core.analysis import Analysis, joined
 from fairboot.core.scopes import Subgroup
 from fairboot.core.standard import Standard
 from fairboot.findings.frontier import mark_unbeaten
-from fairboot.findings.many_models import allowing_for_models
+from fairboot.findings.gate import standing
+from fairboot.findings.many_models import allowing_for_models, with_measures_of
 from fairboot.report.definitions import TABLES
 from fairboot.report.documented import every_table, rates_first, with_standing_gaps
 from fairboot.report.formats import csv_text
@@ -23,7 +24,9 @@ def run(job: Job) -> None:
     once = [x for x in contrasts if x.subject not in pooled or isinstance(x.scope, Subgroup)]
     for name, rows in every_table(Analysis(once, further.tables)).items():
         tables[name] += rows
-    tables["across_splits"] = with_standing_gaps(tables["across_splits"], contrasts)
+    tables["fairness"] = with_measures_of(tables["fairness"], once)
+    across_splits = with_measures_of(tables["across_splits"], standing(contrasts))
+    tables["across_splits"] = with_standing_gaps(across_splits, contrasts)
     for place, text in job.settings["idle_keys"]:
         job.warn(text, place)
     mark_unbeaten(tables["fairness"])

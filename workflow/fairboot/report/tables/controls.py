@@ -5,7 +5,7 @@ from operator import itemgetter
 
 from fairboot.core.metrics import RATES
 from fairboot.core.records import NAN, Record, is_missing, subject
-from fairboot.core.verdicts import WITHHELD
+from fairboot.core.verdicts import EXCEEDS, WITHHELD
 from fairboot.report.formats import number, p_value, shown_gap, shown_verdict
 from fairboot.report.report import Report
 from fairboot.report.tables.gaps import RATIO, ratio_note, remark
@@ -80,7 +80,10 @@ def strata(report: Report) -> Grid:
         VERDICT,
         _REMARK,
     ]
-    caption = "The gap in each stratum, real ones first. One metric's intervals hold together."
+    caption = (
+        "The gap in each stratum, real ones first. One metric's intervals hold together. A gate"
+        " looks at the gaps over all the strata."
+    )
     records = sorted(
         report.table("strata"), key=lambda x: (not x["real"], x["verdict"] == WITHHELD)
     )
@@ -90,6 +93,11 @@ def strata(report: Report) -> Grid:
 def _comparison(report: Report, row: Record) -> str:
     unit = ", points" if row["metric"] in RATES else ""
     return f"{title_in(report, row['metric'])}{unit}: {row['group']} − {row['reference']}"
+
+
+def _stacked_verdict(row: Record) -> str:
+    is_aside = "stratum" in row and row["verdict"] == EXCEEDS
+    return shown_verdict(row) + " (not judged)" * is_aside
 
 
 def stacked(report: Report, adjusted: list[Record], strata: list[Record], controls: str) -> Grid:
@@ -103,6 +111,6 @@ def stacked(report: Report, adjusted: list[Record], strata: list[Record], contro
         Column("Gap", shown_gap, brief="gap"),
         RATIO,
         Column("p-value", lambda row: p_value(row.get("p_value", NAN), missing=""), brief="p"),
-        Column("Verdict", shown_verdict, brief="verdict"),
+        Column("Verdict", _stacked_verdict, brief="verdict"),
     ]
     return Grid("stacked", "", columns, records, section=partial(_comparison, report))

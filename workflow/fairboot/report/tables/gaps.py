@@ -86,9 +86,12 @@ def _adjustment(report: Report, records: list[Record]) -> str:
 
 def limited_ratio(row: Record) -> str:
     """That of the two rates or, where it is that which decides, of what they leave of 100%."""
-    ratio, complement = (abs(math.log(row[key] or 1e-300)) for key in ("ratio", "complement_ratio"))
-    if complement > ratio and row["decided_by"] == "ratio":
-        return with_own_limits("complement_ratio", row) + OF_THE_REST
+    if row["decided_by"] == "ratio":
+        ratio, complement = (
+            abs(math.log(max(row[x], 1e-300))) for x in ("ratio", "complement_ratio")
+        )
+        if complement > ratio:
+            return with_own_limits("complement_ratio", row) + OF_THE_REST
     return with_own_limits("ratio", row)
 
 

@@ -20,6 +20,8 @@ from fairboot.report.tables.grids import (
     titled,
 )
 
+_OF_A_SERIES = (*Subject._fields, "metric", "group", "reference")
+
 
 def subgroups(report: Report) -> Grid:
     columns = [
@@ -43,9 +45,9 @@ def subgroups(report: Report) -> Grid:
 
 def series_of_rows(report: Report) -> list[list[Record]]:
     """The table `periods` gap by gap, the most serious first."""
-    rows = grouped(report.table("periods"), *Subject._fields, "metric", "group")
+    rows = grouped(report.table("periods"), *_OF_A_SERIES)
     latest = (series.latest for series in every_series(report.contrasts))
-    return [rows[*gap.subject, gap.metric, gap.group.name] for gap in latest]
+    return [rows[*gap.subject, gap.metric, gap.group.name, gap.other.name] for gap in latest]
 
 
 def _by_itself(row: Record) -> str:
@@ -56,7 +58,7 @@ def _by_itself(row: Record) -> str:
 
 
 def latest_first(periods: list[Record]) -> list[Record]:
-    series = grouped(periods, *Subject._fields, "metric", "group").values()
+    series = grouped(periods, *_OF_A_SERIES).values()
     aged = [(age, row) for rows in series for age, row in enumerate(reversed(rows))]
     return [row for _, row in sorted(aged, key=lambda pair: pair[0])]
 

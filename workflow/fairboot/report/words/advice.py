@@ -92,7 +92,7 @@ def _advice(report: Report, choice: Choice, caveats: list[Caveat]) -> str:
     if choice.picked and choice.picked[0].severity == Severity.BEYOND:
         return _of_breach(report, choice, choice.picked[0])
     for claim in choice.picked + choice.candidates:
-        if claim.verdict == INCONCLUSIVE:
+        if claim.verdict == INCONCLUSIVE and claim in choice.ranked:
             return _to_settle(report, claim)
     for caveat in caveats:
         if caveat.advice:

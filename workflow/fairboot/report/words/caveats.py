@@ -1,6 +1,7 @@
 """What the opening's claims leave unsaid, and would mislead without."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from fairboot.core.contrast import EXCLUDED, Against, against, within
@@ -16,11 +17,15 @@ from fairboot.findings.focus import FLAGGED
 from fairboot.findings.gate import why_unadjusted
 from fairboot.findings.series import period_of
 from fairboot.report.documented import is_miscalibrated
-from fairboot.report.formats import counted, percent, period_name, quoted, some_names
+from fairboot.report.formats import counted, figures, percent, period_name, quoted, some_names
 from fairboot.report.naming import metric_name
 from fairboot.report.reasons import why, why_no_value
 from fairboot.report.report import Report
-from fairboot.report.sentences import NO_VOICE, STRATA_DIFFER, selection_name
+from fairboot.report.sentences import (
+    NO_VOICE,
+    do_strata_differ,
+    selection_name,
+)
 
 MANY_UNKNOWN = 0.1  # of the rows
 MORE_ROWS = "gather more rows, to settle the gaps that are open"
@@ -63,7 +68,7 @@ def _of_data(report: Report) -> Iterator[Caveat]:
     ratios = against(report.contrasts, Against.HIGHEST)
     if excluded := [ratio.group.name for ratio in ratios if ratio.reason == EXCLUDED]:
         yield Caveat(
-            f"the ratios leave out {_groups(excluded)} as too few",
+            f"the table of impact ratios leaves out {_groups(excluded)} as too few",
             "look at the rates of the groups that were left out",
         )
     if report.unknown and (share := max(report.unknown.values())) >= MANY_UNKNOWN:
@@ -107,14 +112,15 @@ def _further_breaches(report: Report, choice: Choice, said: list[Claim]) -> Iter
 
 
 def _of_direction(report: Report, choice: Choice) -> Iterator[Caveat]:
-    for claim in choice.ranked:
-        is_unsaid = report.favorable(claim.subject.dataset) is None
-        if is_unsaid and not claim.harms and group_metric(claim.metric).harmed("a", "b", True):
+    for contrast in [claim.contrast for claim in choice.ranked] + within(choice.wholes, Search):
+        is_unsaid = report.favorable(contrast.subject.dataset) is None
+        harmed = partial(group_metric(contrast.metric).harmed, "a", "b")
+        if is_unsaid and harmed(True) and not harmed(None):
             ask = (
                 "a positive decision is good to get (--favorable), bad (--adverse) or help in"
                 " need (--assistive)"
             )
-            if claim.metric in OF_VALUES:
+            if contrast.metric in OF_VALUES:
                 ask = "a higher value is good to get (--favorable) or bad (--adverse)"
             yield Caveat(f"both readings are judged until you say whether {ask}")
             return
@@ -169,13 +175,7 @@ def _of_calibration(report: Report, said: list[Claim]) -> Iterator[Caveat]:
 
 
 def _of_controls(report: Report, choice: Choice) -> Iterator[Caveat]:
-    differ = [
-        claim.worse.name
-        for claim in choice.ranked
-        if isinstance(scope := claim.contrast.scope, Adjusted)
-        and scope.heterogeneity_p < STRATA_DIFFER
-    ]
-    if differ:
+    if differ := [x.worse.name for x in choice.ranked if do_strata_differ(x.contrast)]:
         yield Caveat(
             f"the like-with-like gap of {_groups(differ)} is an average of strata that differ, and"
             " can hide larger gaps in some",
@@ -222,7 +222,7 @@ def _of_monitors(choice: Choice) -> Iterator[Caveat]:
     if jumped := next((series.latest for series in quiet if series.has_jumped), None):
         period = period_of(jumped)
         size = abs(period.gap.estimate)
-        gap = f"{percent(size)} points" if jumped.metric in RATES else f"{size:.3g}"
+        gap = f"{percent(size)} points" if jumped.metric in RATES else figures(size)
         yield Caveat(
             f"in {period_name(period.name)} alone {quoted(jumped.group.name)} is {gap} from"
             f" {quoted(jumped.other.name)}, which is too little evidence for an alarm",

@@ -107,20 +107,23 @@ class Impact:
     def _sampled(self) -> SampledRate:
         return SampledRate(self.included, self._rates[0])
 
-    def _pairs(self, sampled: SampledRate, band: Band | None) -> Pairs:
+    def _pairs(self, sampled: SampledRate, band: Band | None, is_asked: bool) -> Pairs:
         """Help for those in need comes under the rule only if that is asked for."""
-        applies = self.judging.has_impact or not self.judging.standard.assistive
+        applies = is_asked or not self.judging.standard.assistive
         judging = replace(self.judging, limits=Limits(ratio=band if applies else None))
         return Pairs(sampled.by_group, judging, int(self._is_excluded.sum()), judging.is_judged)
 
     @cached_property
     def favored(self) -> Pairs:
-        return self._pairs(self._sampled, usual_band(self.judging.standard))
+        return self._pairs(
+            self._sampled, usual_band(self.judging.standard), self.judging.has_impact
+        )
 
     @cached_property
     def adverse(self) -> Pairs:
         sampled = SampledRate(self.included, self._rates[1])
-        return self._pairs(sampled, adverse_band(self.judging.standard))
+        is_asked = self.judging.has_impact or bool(self.judging.standard.max_adverse_ratio)
+        return self._pairs(sampled, adverse_band(self.judging.standard), is_asked)
 
     @property
     def selection(self) -> Pairs:

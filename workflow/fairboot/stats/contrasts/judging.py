@@ -9,11 +9,12 @@ import numpy as np
 from fairboot.core.contrast import Against, Contrast, Family, Reason, Side
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import IMPACT, RATES, SELECTION, Rate, divide, plain_form
-from fairboot.core.quantities import Quantity, quantity
-from fairboot.core.sample import Outputs
+from fairboot.core.quantities import quantity
+from fairboot.core.sample import Outputs, Sample
 from fairboot.core.scopes import Scope
 from fairboot.core.standard import Standard
 from fairboot.core.verdicts import NO_INTERVAL, Band, Gaps, Limits
+from fairboot.errors import InputError
 from fairboot.stats.estimators.deviations import Deviations
 from fairboot.stats.estimators.estimated import Estimated
 from fairboot.stats.estimators.rates import SampledRate
@@ -49,19 +50,28 @@ def _limits_of_rate(rate: Rate, standard: Standard, favorable: bool | None) -> L
     return Limits(standard.tolerance, None, usual if is_named else None)
 
 
-def _is_positive(metric: Quantity, outputs: Outputs) -> bool:
-    if "value" not in metric.needs:
-        return True
-    values = outputs.by_row(metric.name)
-    weights = outputs.sample.total
-    return bool(weights @ values > POSITIVE * (weights @ np.abs(values)))
+def _surplus(values: np.ndarray, sample: Sample) -> np.ndarray:
+    """By group. The values of two groups count as positive if theirs add up to more than 0."""
+    return sample.by_group(sample.total * (values - POSITIVE * np.abs(values)))
 
 
-def _value_tolerance(tolerance: float | str, outputs: Outputs) -> float:
+def _value_tolerance(tolerance: float | str, outputs: Outputs, min_cell: int) -> float:
     if not isinstance(tolerance, str):
         return tolerance
     sample = outputs.sample
-    weights = sample.total * (sample.group == sample.attribute.reference)
+    reference = sample.attribute.reference
+    is_reference = sample.group == reference
+    people = sample.count[is_reference].sum()
+    if sample.cluster is not None:
+        people = len(np.unique(sample.cluster[is_reference]))
+    if people < min_cell:  # the tolerance is handed on, and would give their mean away
+        raise InputError(
+            f"A tolerance of {tolerance} is a share of the mean of"
+            f" {sample.attribute.groups[reference]!r} (in a monitor, in the first period), which"
+            f" rests on fewer than {min_cell} people. Give the tolerance in the value's units, or"
+            " name a larger reference."
+        )
+    weights = sample.total * is_reference
     mean = divide(weights @ outputs.known(outputs.value), weights.sum())
     return float(tolerance.removesuffix("%")) / 100 * abs(float(mean))
 
@@ -90,6 +100,8 @@ class Judging:
         Those that the error rate is shared among, of which it has one.
     deviations
         Of its values, if it has any. A tolerance in those units is each pair's own.
+    surplus
+        Tells which pairs have positive values, and so a ratio that means something.
     """
 
     metric: str
@@ -98,6 +110,7 @@ class Judging:
     standard: Standard
     sets: int = 1
     deviations: Deviations | None = None
+    surplus: np.ndarray | None = None
 
     @classmethod
     def of_rate(
@@ -114,14 +127,17 @@ class Judging:
         if name in RATES:
             return cls.of_rate(RATES[name], standard, favorable, sets)
         metric = quantity(name)
-        band = usual_band(standard) if metric.has_ratio and _is_positive(metric, outputs) else None
+        band = usual_band(standard) if metric.has_ratio else None
         if "value" not in metric.needs:
             return cls(name, Limits(standard.tolerance, ratio=band), favorable, standard, sets)
         values = outputs.by_row("mean_error" if "label" in metric.needs else "mean")
         limits = Limits(np.nan, standard.sd_tolerance, band)
         if standard.value_tolerance is not None:
-            limits = Limits(_value_tolerance(standard.value_tolerance, outputs), ratio=band)
-        return cls(name, limits, favorable, standard, sets, Deviations.of(outputs.sample, values))
+            tolerance = _value_tolerance(standard.value_tolerance, outputs, standard.min_cell)
+            limits = Limits(tolerance, ratio=band)
+        deviations = Deviations.of(outputs.sample, values)
+        surplus = _surplus(outputs.by_row(name), outputs.sample) if band else None
+        return cls(name, limits, favorable, standard, sets, deviations, surplus)
 
     @property
     def alone_alpha(self) -> float:
@@ -160,12 +176,25 @@ class Judging:
             self, limits=Limits(None, None, *(bands[::-1] if self.favorable is False else bands))
         )
 
+    def _ratio_band(self, one: Any, other: Any) -> Band | None:
+        band = self.limits.ratio
+        if band is None or self.surplus is None:
+            return band
+        is_positive = self.surplus[one] + self.surplus[other] > 0
+        if not is_positive.any():
+            return None
+        floor, ceiling = (np.where(is_positive, end, np.nan) for end in band)
+        return band if is_positive.all() else (floor, ceiling)
+
     def limits_of(self, one: Any, other: Any) -> Limits:
         """For the groups at these indexes."""
-        if self.deviations is None or self.limits.deviations is None:
+        if self.deviations is None:
             return self.limits
-        tolerance = self.limits.deviations * self.deviations.of_pair(one, other)
-        return self.limits._replace(tolerance=tolerance if np.ndim(tolerance) else float(tolerance))
+        limits = self.limits._replace(ratio=self._ratio_band(one, other))
+        if limits.deviations is None:
+            return limits
+        tolerance = limits.deviations * self.deviations.of_pair(one, other)
+        return limits._replace(tolerance=tolerance if np.ndim(tolerance) else float(tolerance))
 
     def standardized(self, gap: Interval, one: Any, other: Any, alpha: float) -> Interval:
         if self.deviations is None:

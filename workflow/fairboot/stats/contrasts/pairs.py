@@ -198,11 +198,14 @@ class Pairs:
 
     def _lowest(self, together: Interval, alone: Interval) -> Interval:
         """The same for a ratio, as the smallest ÷ the largest."""
-        estimate = np.fmin.reduce(together.estimate[self.are_defined])
+        among = self.are_defined
+        if self.limits.ratio:
+            among = among & ~np.isnan(self.limits.ratio[0])
+        estimate = np.fmin.reduce(together.estimate[among], initial=np.nan)
         if np.isnan(estimate):
             return Interval()
-        low = np.where(self.are_sure, alone.low, 0)[self.are_defined].min()
-        high = np.fmin.reduce(together.high[self.are_sure], initial=1)
+        low = np.where(self.are_sure, alone.low, 0)[among].min()
+        high = np.fmin.reduce(together.high[self.are_sure & among], initial=1)
         return Interval(float(estimate), float(low), float(high))
 
     @cached_property

@@ -16,7 +16,7 @@ from fairboot.core.standard import Standard
 from fairboot.core.summary import Attribute
 from fairboot.core.verdicts import NO_INTERVAL, WITHIN, Gaps, Limits
 from fairboot.errors import InputError
-from fairboot.stats.contrasts.judging import Judging
+from fairboot.stats.contrasts.judging import SPARE, Judging
 from fairboot.stats.estimators import intervals
 from fairboot.stats.estimators.estimated import too_small
 from fairboot.stats.estimators.normal import student
@@ -141,8 +141,10 @@ class _Metric:
         look = replace(look, declined=Reason("too_early"))
         for at, has_both in enumerate(self.cells.hold(sides)):
             look = next(looks) if has_both else look
-            assert isinstance(look.scope, Period)
             other_level, level = map(Interval._make, levels[at])
+            if not has_both and look.verdict == WITHIN and isinstance(look.scope, Period):
+                look = replace(look, scope=replace(look.scope, recent=1), declined=Reason(NOT_NOW))
+            assert isinstance(look.scope, Period)
             gap = look.scope.gap if has_both else NO_INTERVAL
             name = self.period.groups[at]
             yield replace(
@@ -152,8 +154,9 @@ class _Metric:
                 other=look.other._replace(rows=rows[at][0], is_small=is_small[at][0]),
             )
 
-    def others_now(self, reference: int) -> Iterator[Contrast]:
-        """Unless the two other groups that lie furthest apart of late are shown to be within."""
+    def others_now(self, reference: int, shares: np.ndarray) -> Iterator[Contrast]:
+        """Of the two other groups that lie furthest apart of late: their series, if its alarm
+        rings; or else that they are not shown to be within, if so."""
         rows = self.cells.rows[-MOST_RECENT:]
         means = divide(np.nansum(rows * self.cells.mean[-MOST_RECENT:], axis=0), rows.sum(axis=0))
         is_counted = ~too_small(rows.sum(axis=0)) & ~np.isnan(means)
@@ -163,7 +166,15 @@ class _Metric:
             return
         watched = self._watched(sides)
         is_within, recent = watched.now(self.judging.alone_alpha)
-        if not is_within[-1]:
+        if is_within[-1]:
+            return
+        # Over all the pairs, these products of two shares add up to less than 1.
+        alpha = self.judging.alpha / SPARE * 2 * shares[sides].prod()
+        if watched.alarm(len(is_within) - 1, alpha):
+            family = self.judging.family(Against.SUREST)
+            series = islice(self.series(sides, alpha), int(self.cells.hold(sides).argmax()), None)
+            yield from (replace(look, family=family) for look in series)
+        else:
             family = self.judging.family(Against.EACH_OTHER)
             scope = Recent(int(recent[-1]))
             contrast = self.judging.contrast(
@@ -207,5 +218,5 @@ def over_time(
         for group in attribute.compared:
             series = metric.series([attribute.reference, group], judging.alpha * shares[group])
             contrasts += islice(series, first[group], None)
-        contrasts += metric.others_now(attribute.reference)
+        contrasts += metric.others_now(attribute.reference, shares)
     return contrasts

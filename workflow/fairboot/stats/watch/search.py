@@ -29,7 +29,13 @@ from fairboot.spec.watch import ScanSpec
 from fairboot.stats.contrasts.judging import Judging
 from fairboot.stats.estimators.quantities import of_metric
 from fairboot.stats.planning import power
-from fairboot.stats.watch.subgroup_sums import Conditions, Lattice, Terms, gaps_and_errors
+from fairboot.stats.watch.subgroup_sums import (
+    Conditions,
+    Lattice,
+    Terms,
+    gaps_and_errors,
+    log_ratios_and_errors,
+)
 from fairboot.stats.watch.watched_metrics import watched_metrics
 
 MOST_TRIED = 30
@@ -141,7 +147,33 @@ class _Search:
 
     @cached_property
     def _at_first(self) -> np.ndarray:
-        return self._evidence(self._sums)
+        evidence = self._evidence(self._sums)
+        if self._relative is None:
+            return evidence
+        harm, error = self._relative
+        return np.fmax(evidence, harm / error * self.searched)
+
+    @cached_property
+    def _relative(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """For a calibration bias: the harm in the logarithm of observed ÷ expected, and its error.
+
+        That ratio hangs on a subgroup's own scores, so no gap in points can stand for it.
+        """
+        if self.metric != CALIBRATION or not self.judging.limits.ratio:
+            return None
+        outputs = self.outputs
+        label = outputs.known(outputs.outcomes.label)
+        expected = replace(self._terms, residual=outputs.known(outputs.score)).sums(self.lattice)
+        observed = replace(self._terms, residual=label).sums(self.lattice)
+        gap, error = log_ratios_and_errors(observed, expected[3])
+        return self._harm(-gap), error * np.sqrt(self._effects)
+
+    def _beyond_ratio(self) -> np.ndarray:
+        """By how many standard errors a calibration's ratio lies beyond its limit."""
+        if self._relative is None or self.judging.limits.ratio is None:
+            return np.full(len(self.searched), -np.inf)
+        harm, error = self._relative
+        return (harm - np.log(self.judging.limits.ratio[1])) / error
 
     def _confirmed(self, number: int) -> _Finding | None:
         """If its own interval shows that it is worse off."""
@@ -159,8 +191,9 @@ class _Search:
             return None
         judging = self.judging
         if judging.deviations:
-            deviations = Judging.of(self.metric, outputs, judging.standard).deviations
-            judging = replace(judging, deviations=deviations)
+            in_deviations = replace(judging.standard, value_tolerance=None)
+            own = Judging.of(self.metric, outputs, in_deviations)
+            judging = replace(judging, deviations=own.deviations, surplus=own.surplus)
         gaps = judging.gaps(estimated, np.array([1]), np.array([0]), self._alpha_of_one).item(0)
         people, everyone = self._sums[0, [number, -1]].astype(int).tolist()
         group, rest = (
@@ -171,7 +204,7 @@ class _Search:
         contrast = judging.contrast(
             Subgroup(), family, (group, rest), gaps, judging.limits_of(1, 0)
         )
-        is_worse = contrast.real and self._harm(gaps.difference.estimate) > 0
+        is_worse = contrast.real and self._harm(np.array(1 if contrast.is_above else -1)) > 0
         return (
             _Finding(replace(contrast, is_judged=True), self._at_first[number])
             if is_worse
@@ -201,15 +234,13 @@ class _Search:
     @cached_property
     def _limits(self) -> Limits:
         """With everyone's standard deviation, where that sets the tolerance."""
-        return self.judging.limits_of(0, 0)._replace(deviations=None)
+        limits = self.judging.limits_of(0, 0)._replace(deviations=None)
+        return limits._replace(ratio=None) if self.metric == CALIBRATION else limits
 
     @cached_property
     def _level(self) -> float:
-        """Everyone's metric or, for a calibration bias, the mean score that its ratio is beside."""
-        outputs = self.outputs
-        if self.metric == CALIBRATION:
-            return float(np.average(outputs.known(outputs.score), weights=outputs.sample.total))
-        return float(of_metric(self.metric, outputs).estimates.values[0])
+        """Everyone's metric."""
+        return float(of_metric(self.metric, self.outputs).estimates.values[0])
 
     def _allowed(self, sums: np.ndarray, gap: np.ndarray) -> np.ndarray:
         """For each subgroup: the largest gap to the rest, of the harmful sign, in every limit."""
@@ -227,6 +258,8 @@ class _Search:
         """The surest gap beyond a limit, which surer but smaller gaps must not crowd out."""
         gap, error = self._gaps(sums)
         beyond = np.nan_to_num(divide(self._harm(gap) - self._allowed(sums, gap), error))
+        if not has_one:
+            beyond = np.fmax(beyond, self._beyond_ratio())
         beyond *= self.searched
         for number in np.argsort(-beyond, kind="stable")[:MOST_TRIED].tolist():
             if beyond[number] >= self._critical * (1 if has_one else 0.5):
@@ -284,6 +317,7 @@ class _Search:
             error = error + divide(critical * self._effects, 2 * self._sums[0, :-1])
         allowed = self._allowed(self._sums, gap)
         is_within = self._harm(gap) + critical * error <= allowed
+        is_within &= self._beyond_ratio() <= -critical
         return Search(int(self.searched.sum()), int((self.searched & ~is_within).sum()))
 
     def of_all(self) -> Contrast:

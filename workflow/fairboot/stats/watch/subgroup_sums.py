@@ -130,3 +130,22 @@ def gaps_and_errors(
     inside = np.where(inside[0] > 0.5, inside, np.nan)
     gap = inside[3] / inside[1] - rest[3] / rest[1]
     return gap, np.sqrt(variance * (inside[2] / inside[1] ** 2 + rest[2] / rest[1] ** 2).clip(0))
+
+
+def log_ratios_and_errors(
+    observed: np.ndarray, expected: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each subgroup's observed ÷ expected over the rest's, as a logarithm, and its standard error.
+
+    `observed` are the sums of the labels. Half a case is added, for the subgroups that have none.
+    """
+    ratios = []
+    variance = np.zeros(len(expected) - 1)
+    inside = observed[:, :-1], expected[:-1]
+    rest = observed[:, -1:] - inside[0], expected[-1] - inside[1]
+    for (_, total, square, cases), due in (inside, rest):
+        weight = divide(square, total)
+        cases = cases + weight / 2
+        ratios.append(np.log(divide(cases, due).clip(1e-300)))
+        variance += weight * (1 / cases - 1 / (total + weight))
+    return ratios[0] - ratios[1], np.sqrt(variance.clip(1e-300))

@@ -14,8 +14,9 @@ def watched_metrics(outputs: Outputs, chosen: list[str] | None, assistive: bool)
     possible = rates if outputs.decides else []
     usual = [name for name in usual_rates(assistive) if name in possible]
     means = [metric.name for metric in quantities.possible(outputs) if metric.is_mean]
-    # With no threshold, a score's calibration comes first.
-    possible += sorted(means, key=lambda name: name != "calibration_bias")
+    possible += means
+    # The Brier score moves with a group's base rate.
+    usual = usual or [name for name in means if name != "brier_score"]
     chosen = chosen and [ALIASES.get(name, name) for name in chosen]
     for name in chosen or ():
         if name not in WATCHABLE:
@@ -23,7 +24,12 @@ def watched_metrics(outputs: Outputs, chosen: list[str] | None, assistive: bool)
                 f"A scan or a monitor takes a rate or a plain mean, which {name!r} is not."
                 f" {suggest(name, WATCHABLE)}"
             )
-    metrics = chosen or usual or possible[:1] or ["selection_rate"]
+    metrics = chosen or usual
+    if not metrics:
+        raise InputError(
+            "These scores leave a scan or a monitor nothing to compare. Add a threshold or, if"
+            " they are probabilities, a label."
+        )
     for name in metrics:
         if name not in possible:
             raise InputError(
