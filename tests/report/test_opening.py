@@ -87,7 +87,7 @@ EVEN = counts(a=(500, 1000), b=(500, 1000))
         (
             pd.concat([EVEN, counts(c=(0, 30))]),
             {"min_share": 0.02, "metric": "disparate_impact"},
-            "leave out “c”",
+            "leaves out “c”",
         ),
         (pd.concat([EVEN, EVEN.assign(g=None)]), {}, "50% of the rows have no value for g"),
         (counts(a=(900, 900), b=(900, 900)), {}, "everyone gets the same decision"),

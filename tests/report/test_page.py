@@ -87,7 +87,7 @@ def test_nothing_is_wider_than_the_screen(visit, paper, hostile, tmp_path, width
             "[document.documentElement, ...document.querySelectorAll('.scroll')].every(e =>"
             " e.scrollWidth <= e.clientWidth + 1)"
         )
-    assert "“group number 7” has no rows with a positive label" in page.inner_text("#gaps")
+    assert "“group number 7” has no rows with a positive label" in page.text_content("#gaps")
 
 
 def test_names_stay_text_in_the_page(visit, hostile):
