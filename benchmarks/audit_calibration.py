@@ -197,6 +197,15 @@ def probabilities(rng, sizes, rate, kind):
     }
 
 
+def slopes(rng, sizes, rate, kind):
+    """The second group's log odds are stretched by a quarter, so that its slope is 0.8."""
+    group, noise, how = design(rng, sizes, kind)
+    odds = rng.normal(logit(rate), 1.2, len(group))
+    rows = outputs(group, ndtr(noise) < expit(odds), score=expit(odds * (1 + group / 4)), **how)
+    (gap,) = tables_of(rows, ["calibration_slope"])["gaps"]
+    return {"slope gap": result(gap, -0.2), "slope ratio": result(gap, 0.8, prefix="ratio_")}
+
+
 def thresholds(rng, sizes, levels, kind):
     """The usual band is the normal one, with the critical value that a Brownian bridge needs."""
     group, noise, how = design(rng, sizes, kind)
@@ -279,6 +288,8 @@ CELLS = [
         partial(probabilities, sizes=(500, 500), rate=p, kind=kind)
         for p, kind in product([0.03, 0.3], KINDS[1:])
     ),
+    *(partial(slopes, sizes=(n, 1000), rate=p, kind="rows") for n, p in [(100, 0.4), (500, 0.05)]),
+    *(partial(slopes, sizes=(500, 500), rate=0.2, kind=kind) for kind in KINDS),
     *(partial(thresholds, sizes=n, levels=k, kind="rows") for n, k in product(SIZES, [10, 10_000])),
     *(
         partial(thresholds, sizes=n, levels=100, kind=kind)

@@ -43,7 +43,8 @@ def test_berkeley_is_reversed_and_says_so():
     assert (row.p_value, row.heterogeneity_p) == pytest.approx((0.217, 0.0021), rel=0.02)
     assert row.verdict == "within" and row.high - row.low < 0.062
     assert "reverse the gap" in row.sentence and "carry the bias" in found.warnings[0]
-    assert found.failures() and not audit(BERKELEY, **OPTIONS, gate_on="adjusted").failures()
+    (failure,) = audit(BERKELEY, **OPTIONS, gate_on="adjusted").failures()
+    assert "In “0”" in failure and len(found.failures()) > 1  # that department refused more men
 
 
 def test_a_gap_that_the_raw_figures_mask_fails_the_gate():
@@ -51,7 +52,7 @@ def test_a_gap_that_the_raw_figures_mask_fails_the_gate():
     assert found.table("strata").ratio.tolist() == pytest.approx([0.75, 100 / 280])
     (row,) = found.adjusted.itertuples()
     assert (row.ratio, row.estimate, row.shortfall) == pytest.approx((0.625, -0.165, 450 + 180))
-    assert len(found.failures()) == 1 and not audit(MASKED, **OPTIONS, gate_on="raw").failures()
+    assert "Like with like" in found.failures()[0] and not audit(MASKED, **OPTIONS, gate_on="raw").failures()
     refused = audit(MASKED.assign(ok=1 - MASKED.ok), **OPTIONS, favorable=False).adjusted.iloc[0]
     assert (refused.impact_ratio, refused.shortfall) == pytest.approx((0.625, 630))
 
@@ -94,14 +95,15 @@ def test_rows_with_no_one_to_compare_with_are_counted_and_leave_the_raw_gap_alon
     frame = people().assign(years=np.arange(300.0))
     frame.loc[:9, "years"], frame.loc[280:, "group"] = np.nan, "a"
     options = {"decision": "decision", "group": "group", "joint": False}
-    found = audit(frame, **options, control="years", cuts={"years": [100, 279]})
+    frame["band"] = pd.cut(frame.years, [0, 100, 279, 300]).astype("str")
+    found = audit(frame, **options, control="band")
     assert found.gaps.equals(audit(frame, **options).gaps)
     assert found.adjusted[["rows_used", "rows_unmatched", "strata"]].values.tolist() == [
         [270, 30, 2]
     ]
-    alone = audit(frame, **options, control="years", gate_on="adjusted")
+    alone = audit(frame, **options, control="years", categorical="years", gate_on="adjusted")
     assert alone.adjusted.verdict[0] == "undefined"
-    assert "no stratum holds both" in alone.failures("inconclusive")[-1]
+    assert "is like anyone in the reference" in alone.failures("inconclusive")[-1]
 
 
 @pytest.mark.parametrize(
@@ -124,11 +126,12 @@ def test_the_adjusted_gate_misses_nothing_that_it_cannot_adjust():
     four_fifths = options | {"favorable": False, "metric": "disparate_impact"}
     assert audit(layoffs, **options, favorable=False).failures()
     assert not audit(layoffs, **four_fifths).failures()
-    (failure,) = audit(layoffs, **four_fifths, max_adverse_ratio=1.25).failures()
+    failures = audit(layoffs, **four_fifths, max_adverse_ratio=1.25).failures()
+    (failure,) = (failure for failure in failures if "In “" not in failure)
     assert failure.endswith("This raw gap counts, because the controls cannot adjust it.")
     unmatched = audit(MASKED.assign(s=range(8), ok=[1, 1, 0, 0] * 2), **options)
-    assert "raw gap counts, because no stratum holds both" in unmatched.failures()[0]
-    assert "counts towards passing or failing, because no stratum" in " ".join(unmatched.findings)
+    assert "raw gap counts, because nobody in" in unmatched.failures()[0]
+    assert "counts towards passing or failing, because nobody in" in " ".join(unmatched.findings)
 
 
 def test_groups_on_either_side_of_the_reference_are_compared_with_each_other():

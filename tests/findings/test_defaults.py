@@ -344,11 +344,3 @@ def test_a_tolerance_is_no_share_of_one_persons_value():
     frame = pd.concat([prices(a=10, b=10), pd.DataFrame({"g": ["chief"], "v": [246_000]})])
     with pytest.raises(fairboot.InputError, match="'chief'.* fewer than 5 people"):
         fairboot.audit(frame, value="v", group="g", reference={"g": "chief"}, tolerance="5%").table("gaps")
-
-
-def test_a_breach_in_one_stratum_is_said_where_the_averages_hide_it():
-    p = counts(a=(3000, 5000), b=(2000, 5000)).assign(c="p")
-    q = counts(a=(2000, 5000), b=(3000, 5000)).assign(c="q")
-    found = audit(pd.concat([p, q]), control="c", favorable=True)
-    assert "an average of strata that differ" in " ".join(found.findings)
-    assert str(found).count("exceeds (not judged)") == 2

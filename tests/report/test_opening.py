@@ -80,7 +80,7 @@ EVEN = counts(a=(500, 1000), b=(500, 1000))
     ("frame", "options", "said"),
     [
         (
-            by("job", counts(a=(700, 1000), b=(300, 1000)), counts(a=(300, 1000), b=(700, 1000))),
+            by("job", counts(a=(540, 1000), b=(460, 1000)), counts(a=(460, 1000), b=(540, 1000))),
             {"control": "job"},
             "strata that differ",
         ),

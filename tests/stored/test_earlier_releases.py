@@ -20,6 +20,8 @@ def stored(tmp_path):
 
 def assert_same_figures(table, before, name):
     kept = [key for key in before if not re.search(REJUDGED, key)]
+    if "metric" in table:  # a score has gained a metric
+        table = table[table.metric != "calibration_slope"].reset_index(drop=True)
     assert len(table) == len(before)
     if not len(table):
         return
@@ -29,12 +31,13 @@ def assert_same_figures(table, before, name):
         table[ratios] = table[ratios].mask(
             table.metric == "calibration_bias", before[ratios], axis=0
         )
-    for column in {"standardized_low", "standardized_high"} & set(kept):  # each pair has its own SD
-        assert table[column].tolist() == pytest.approx(before[column].astype(float), abs=0.005, nan_ok=True)
-        table[column] = before[column]
     if name == "fairness":  # and a spread's outer limit needs no adjustment
         assert (table.high.fillna(0) <= before.high.fillna(0) + 1e-9).all()
         table["high"] = before.high
+    # Each pair has its own standard deviation, and gains from the clusters that it shares.
+    for column in [key for key in kept if re.search("low$|high$|detectable", key)]:
+        assert table[column].tolist() == pytest.approx(before[column].astype(float).tolist(), abs=0.01, rel=0.05, nan_ok=True)
+        table[column] = before[column]
     pd.testing.assert_frame_equal(table, before[kept], rtol=1e-9, check_dtype=False)
 
 

@@ -8,6 +8,7 @@ MAX_DISTINCT_ROWS = 5_000_000  # that an engine hands back, without clusters
 MAX_CONFIG_DEPTH, MAX_CONFIG_VALUES = 30, 200_000  # with its aliases written out
 MAX_GROUPS = 1_000
 MAX_STRATA = 200_000
+MAX_MODELLED_LEVELS = 500  # of all the categorical controls; with more, people are matched exactly
 MAX_SUBGROUPS, MAX_COLUMN_SETS = 2_000_000, 5_000  # in one scan
 MOST_LISTED = 10  # of a scan's findings in one metric
 MAX_PERIODS = 2_000

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from fairboot.api.result import Result
 from fairboot.core.analysis import Analysis, joined
+from fairboot.core.controls import are_alike
 from fairboot.core.measures import MEASURES, applicable, group_criteria
 from fairboot.core.metrics import CRITERIA, SELECTION, Criterion, usual_rates
 from fairboot.core.quantities import OF_SCORES, is_quantity
@@ -240,7 +241,9 @@ class Audit(Result):
             return self._detail(name)
         if name in RESAMPLED:
             return self.resampled[name]
-        report = self._report(self._strata) if name == "strata" else self._whole
+        report = self._whole
+        if name == "strata":
+            report = self._report(joined([self._analysis, self._strata]))
         return self._published(name, report.table(name))
 
     groups = cached_property(lambda self: self.table("groups"))
@@ -292,10 +295,11 @@ class Audit(Result):
 
         if not self.spec.preset:
             return super()._page(manifest)
-        (record,), score = manifest["data"].values(), self.spec.decisions[self.model].score
-        return ll144_page(
-            score or self.model, self._whole, self.standard, record, self._public_warnings
-        )
+        (record,) = manifest["data"].values()
+        spec = self.spec.model_dump()
+        model = spec["decisions"][self.model]
+        notes = self._public_warnings
+        return ll144_page(self._whole, self.standard, model, spec["keep"], record, notes)
 
     def __getstate__(self) -> dict[str, Any]:
         """Keep what was found, but not the user's functions and frames, which may not pickle."""
@@ -310,7 +314,11 @@ class Audit(Result):
 
     def __repr__(self) -> str:
         analysis = self._for_opening()
-        strata = sum(row["strata"] for row in shown_adjusted(self._whole))
+        stratum = self.dataset.stratum
+        has_strata = stratum is not None and (len(stratum.groups) > 1 or are_alike(stratum))
+        strata = (
+            len(stratum.groups) * len(shown_adjusted(self._whole)) if stratum and has_strata else 0
+        )
         if 0 < strata <= MOST_STRATUM_LINES:
             analysis = joined([analysis, self._strata])
         report = self._report(analysis)

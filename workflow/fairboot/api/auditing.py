@@ -130,7 +130,10 @@ def _check_scores(dataset: Dataset, spec: TableSpec, options: AuditOptions) -> l
         if not model.decides and not chosen:
             warnings.append(f"{model.score!r} holds no probabilities, so it gets ROC AUC only.")
     if spec.control and ("roc_auc" in chosen or not (model.decides or model.value or chosen)):
-        warnings.append("The controls do not adjust ROC AUC, or the gaps along the cut-offs.")
+        warnings.append(
+            "The controls do not adjust ROC AUC, the calibration slope, or the gaps along the"
+            " cut-offs."
+        )
     return warnings
 
 

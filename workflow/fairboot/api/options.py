@@ -102,6 +102,11 @@ def _score_model(score: str, options: AuditOptions) -> tuple[str, dict]:
 def _models(options: AuditOptions, versus_decisions: Sequence[str]) -> dict[str, dict]:
     """The audited model, then those that it is compared with."""
     decision, score, value = options.decision, options.score, options.value
+    if options.selected is not None:
+        if options.versus:
+            raise InputError("`versus` compares decisions on the same people. Remove `selected`.")
+        model = {"selected": options.selected, "column": decision, "score": score, "value": value}
+        return {options.selected: model | {"threshold": options.threshold, "top": options.top}}
     rules = sum(own is not None for own in (decision, options.threshold, options.top, value))
     if rules > 1 or (score, decision, value) == (None, None, None) or (value and score):
         raise InputError(
@@ -185,6 +190,11 @@ def table_spec(
         cuts = {
             name: own for name, own in cuts.items() if name not in named or fold(name) in grouped
         }
+    for column in _names(options.categorical):
+        if fold(column) not in map(fold, control):
+            raise InputError(
+                f"categorical names {column!r}, which is no control. {suggest(column, control)}"
+            )
     same = (
         "favorable",
         "assistive",
@@ -200,6 +210,7 @@ def table_spec(
         "sensitive": _sensitive(attributes, options.reference, cuts),
         "decisions": models,
         "control": control,
+        "categorical": _names(options.categorical),
         "keep": options.keep or {},
         "value_tolerance": value_tolerance,
     }

@@ -218,7 +218,7 @@ class Result:
 
     @property
     def _title(self) -> str:
-        return f"Fairness {type(self).__name__.lower()} of {self.model}"
+        return self.settings.title or f"Fairness {type(self).__name__.lower()} of {self.model}"
 
     @property
     def _scope(self) -> str:
@@ -350,7 +350,8 @@ class Result:
 
         analysis, left_out = self._for_workbook()
         report = self._public(analysis)
-        notes = self._public_warnings + left_out
+        notes = [f"{name}: {text}" for name, text in self.settings.about.items()]
+        notes += self._public_warnings + left_out
         notes += report.withheld.notes if report.withheld else []
         findings = answer(self._public(self._for_opening())).lines
         about = about_sheet(self._title, self._scope, findings, notes, self._manifest(command))

@@ -39,6 +39,7 @@ _SHARED = [
     "value",
     "weight",
     "count",
+    "selected",
     "cluster",
     "positive",
     "decision_positive",
@@ -56,6 +57,8 @@ _SHARED = [
     "max_adverse_ratio",
     "confidence",
     "min_cell",
+    "title",
+    "about",
 ]
 # Those of an audit's options that each takes, besides its own.
 SCAN_OPTIONS = [*_SHARED, "top", "power"]

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from fairboot.config.methods import LearnerSpec, MitigationSpec
 from fairboot.core.measures import MEASURES
 from fairboot.core.metrics import ALIASES, NAMED_CRITERIA, RATES
-from fairboot.core.quantities import OF_SCORES, QUANTITIES, WATCHABLE
+from fairboot.core.quantities import QUANTITIES, RESAMPLED_SCORES, WATCHABLE
 from fairboot.errors import suggest
 from fairboot.limits import MAX_FOLDS, MAX_SHARDS, MAX_SPLIT_RESAMPLES, MAX_SPLITS
 from fairboot.spec.audit_options import Metrics
@@ -135,12 +135,14 @@ class Study(StandardSpec):
             " leads the report. An import path names your own."
         ),
     )
-    score_metrics: Annotated[list[Annotated[str, one_of(OF_SCORES)]], Listed, Distinct] = Field(
-        [],
-        description=(
-            "`roc_auc`, `brier_score` and `calibration_bias`, by group. A score with no"
-            " threshold gets all three by default."
-        ),
+    score_metrics: Annotated[list[Annotated[str, one_of(RESAMPLED_SCORES)]], Listed, Distinct] = (
+        Field(
+            [],
+            description=(
+                "`roc_auc`, `brier_score` and `calibration_bias`, by group. A score with no"
+                " threshold gets all three by default."
+            ),
+        )
     )
     fail_on: Annotated[str, one_of(["exceeds", "inconclusive"])] | None = Field(
         None,

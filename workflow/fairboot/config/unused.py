@@ -20,6 +20,8 @@ def idle_table_keys(spec: TableSpec) -> Iterator[str]:
         yield "`value_tolerance` has no effect without a `value`."
     if spec.decisions:
         idle = [key for key in _FEATURE_KEYS if getattr(spec, key)]
+        if spec.categorical and set(spec.categorical) <= set(spec.control):
+            idle.remove("categorical")
         if getattr(spec, "test_size", _TEST_SIZE) != _TEST_SIZE:
             idle.append("test_size")
         for key in idle:

@@ -24,6 +24,8 @@ class Quantity:
         Whether it is worked out without being named.
     has_ratio
         Whether the ratio of two groups means something, if their values are positive.
+    least_tolerance
+        For a metric on whose scale a tolerance that suits a rate would be far too tight.
     """
 
     name: str
@@ -33,6 +35,7 @@ class Quantity:
     is_mean: bool = True
     is_usual: bool = True
     has_ratio: bool = True
+    least_tolerance: float = 0.0
 
     def higher_harms(self, favorable: bool) -> bool:
         """Whether, of two groups, the one with the higher value is the one that is harmed."""
@@ -46,6 +49,7 @@ class Quantity:
 
 
 CALIBRATION = "calibration_bias"  # whose ratio is that of observed ÷ expected
+SLOPE = "calibration_slope"
 _VALUE = frozenset({"value"})
 _ERRORS = frozenset({"value", "label"})
 _RANKING = frozenset({"score", "label"})
@@ -57,6 +61,7 @@ QUANTITIES = {
         Quantity("roc_auc", "ROC AUC", "better", _RANKING, is_mean=False, has_ratio=False),
         Quantity("brier_score", "Brier score", "worse", _RISKS),
         Quantity(CALIBRATION, "calibration bias", "more", _RISKS),
+        Quantity(SLOPE, "calibration slope", None, _RISKS, is_mean=False, least_tolerance=0.25),
         Quantity("mean", "mean", "more", _VALUE),
         Quantity("mean_error", "mean error", "more", _ERRORS, has_ratio=False),
         Quantity("mean_absolute_error", "mean absolute error", "worse", _ERRORS),
@@ -71,6 +76,7 @@ QUANTITIES = {
     )
 }
 OF_SCORES = tuple(name for name, metric in QUANTITIES.items() if "score" in metric.needs)
+RESAMPLED_SCORES = tuple(name for name in OF_SCORES if name != SLOPE)  # of trained models
 OF_VALUES = tuple(name for name, metric in QUANTITIES.items() if "value" in metric.needs)
 MEANS = tuple(name for name in (*OF_VALUES, *OF_SCORES) if QUANTITIES[name].is_mean)
 WATCHABLE = [*RATES, *MEANS]  # by a scan or a monitor

@@ -31,12 +31,15 @@ class Spread(Raw):
 
 @dataclass(frozen=True)
 class Adjusted:
-    """Like with like: within the strata of the controls, pooled.
+    """Like with like: within the strata of the controls, pooled; or by a model, with no strata.
 
     Attributes
     ----------
     raw_gap, raw_ratio, reversed
         The same without the controls, and whether the two differ in sign where either is real.
+    robustness
+        The share of what remains of both the group and the outcome that a further control would
+        have to explain, to account for the gap.
     """
 
     rows_used: int
@@ -46,6 +49,7 @@ class Adjusted:
     raw_gap: float = NAN
     raw_ratio: float = NAN
     reversed: bool | None = None
+    robustness: float = NAN
 
 
 @dataclass(frozen=True)

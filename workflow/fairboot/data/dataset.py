@@ -67,12 +67,22 @@ class Dataset:
             return self
         check_expansion(self.people)
         rows = np.repeat(np.arange(len(self)), self.count)
-        optional = {name: getattr(self, name) for name in BY_ROW}
+        return replace(self._take(rows), count=None, weight_square=None)
+
+    def divided(self, selected: np.ndarray) -> "Dataset":
+        """With a row for so many of each row's people, who were selected, and one for the rest."""
+        assert self.count is not None
+        count = np.column_stack([selected, self.count - selected]).ravel()
+        places = np.flatnonzero(count)
+        decisions = dict.fromkeys(self.decisions, places % 2 == 0)
+        return replace(self._take(places // 2), count=count[places], decisions=decisions)
+
+    def _take(self, rows: np.ndarray) -> "Dataset":
+        optional = {name: getattr(self, name) for name in (*BY_ROW, "weight_square", "count")}
         return replace(
             self,
             attributes=[attribute.take(rows) for attribute in self.attributes],
-            count=None,
-            weight_square=None,
+            period=self.period and self.period.take(rows),
             decisions={name: values[rows] for name, values in self.decisions.items()},
             scores={name: values[rows] for name, values in self.scores.items()},
             values={name: values[rows] for name, values in self.values.items()},

@@ -37,7 +37,7 @@ def named_columns(spec: TableSpec) -> list[str]:
     ]
     roles = [spec.label and spec.label.column, spec.weight, spec.count, spec.cluster, *spec.keep]
     for model in spec.decisions.values():
-        roles += [model.column, model.score, model.value]
+        roles += [model.column, model.score, model.value, model.selected]
     roles += [
         *spec.control,
         *(spec.scan.over if spec.scan else ()),
@@ -132,9 +132,23 @@ def _decisions(
             found = binary(table, model.column, model.positive, option, spec.rest_negative, coding)
             decisions[name] = found.positive
             sieve.missing(found.missing, model.column)
+        elif model.selected:  # whose rows are divided at last
+            decisions[name] = np.ones(len(sieve.kept), bool)
         elif model.decides and not model.has_relative_cut:
             decisions[name] = scores[name] >= scores[name].dtype.type(model.threshold)
     return decisions, scores
+
+
+def _selected(table: Table, spec: TableSpec, column: str, sieve: Sieve) -> np.ndarray:
+    """How many of each row's people were."""
+    assert spec.count is not None and sieve.count is not None
+    selected = _complete_numbers(table, column, sieve).astype(float)
+    count = numbers(table, spec.count)
+    if (wrong := (selected < 0) | (selected > count) | (selected % 1 > 0)).any():
+        problem = f"it should be a whole number from 0 to {table.find(spec.count)!r}. Mend it."
+        raise table.error(problem, column, wrong)
+    # An engine may have joined rows that are the same.
+    return np.rint(np.nan_to_num(selected) * (sieve.count / count)).astype(np.int64)
 
 
 def _complete_numbers(table: Table, column: str, sieve: Sieve) -> np.ndarray:
@@ -280,6 +294,7 @@ def sifted(
         sieve.missing(label.missing, spec.label.column)
     decisions, scores = _decisions(table, spec, label.coding if label else None, sieve)
     models = spec.decisions.items()
+    selected = [_selected(table, spec, x.selected, sieve) for _, x in models if x.selected]
     values = {name: _values(table, model.value, sieve) for name, model in models if model.value}
     divisions = {name: groups.divide_rows(table, spec, name) for name in spec.sensitive}
     unknown = _unknown_groups(divisions, sieve)
@@ -307,18 +322,19 @@ def sifted(
         sieve.missing(side < 0, column)
     count = None if sieve.count is None else sieve.sift(sieve.count)
 
+    attributes = [
+        groups.attribute(
+            table,
+            name,
+            spec.sensitive[name],
+            Categories(sieve.sift(division.codes), division.names),
+            count,
+        )
+        for name, division in divisions.items()
+    ]
+    stratum = strata(table, spec, sieve.kept, sources, attributes, count) if spec.control else None
     dataset = Dataset(
-        [
-            groups.attribute(
-                table,
-                name,
-                spec.sensitive[name],
-                Categories(sieve.sift(division.codes), division.names),
-                count,
-            )
-            for name, division in divisions.items()
-        ]
-        or [Attribute.of_everyone(sieve.kept.sum())],  # a scan needs no groups
+        attributes or [Attribute.of_everyone(sieve.kept.sum())],  # a scan needs no groups
         label=None if label is None else sieve.sift(label.positive),
         favorable=spec.is_favorable,
         weight=None if weight is None else sieve.sift(weight),
@@ -332,7 +348,7 @@ def sifted(
         scores={name: sieve.sift(own) for name, own in scores.items()},
         values={name: sieve.sift(own) for name, own in values.items()},
         target=None if target is None else sieve.sift(target),
-        stratum=strata(table, spec, sieve.kept, sources) if spec.control else None,
+        stratum=stratum,
         conditions=conditions(table, spec.scan, sieve.kept, _judged_by(spec)) if spec.scan else [],
         period=period and kept_periods(table, period, sieve.kept),
         sources=sources,
@@ -342,5 +358,7 @@ def sifted(
         unknown=unknown,
         warnings=table.notes,
     )
+    if selected:
+        dataset = dataset.divided(sieve.sift(selected[0]))
     warn_of_doubts(table, spec, dataset)
     return dataset, partial(table.take, sieve.kept)

@@ -14,7 +14,14 @@ _HARMS = {
     None: [SELECTION.name, FLAGGED, MISSED],
 }
 # Precision, accuracy and the Brier score are absent, since they move with a group's base rate.
-_OF_NUMBERS = ["calibration_bias", "roc_auc", "mean_absolute_error", "mean_error", "mean"]
+_OF_NUMBERS = [
+    "calibration_bias",
+    "calibration_slope",
+    "roc_auc",
+    "mean_absolute_error",
+    "mean_error",
+    "mean",
+]
 
 
 def harms(favorable: bool | None, assistive: bool) -> list[str]:

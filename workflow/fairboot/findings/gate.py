@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from fairboot.core.contrast import EXCLUDED, Against, Contrast, Reason, against, by, within
-from fairboot.core.scopes import Adjusted, Raw, Recent, Search, Subgroup
+from fairboot.core.scopes import Adjusted, Raw, Recent, Search, Stratum, Subgroup
 from fairboot.core.verdicts import EXCEEDS, WITHIN, WORST_FIRST
 from fairboot.findings.series import BLIND, beyond_single_gaps, every_series
 
@@ -60,6 +60,7 @@ def why_unadjusted(raw: Contrast, adjusted: list[Contrast]) -> Reason | None:
 def _standing(contrasts: list[Contrast]) -> list[Contrast]:
     """Those over all of a study's splits take the place of the first split's."""
     pooled = {(type(x.scope), x.metric) for x in contrasts if x.split is None}
+    pooled |= {(Stratum, x.metric) for x in contrasts if pooled}
     return [
         contrast
         for contrast in contrasts
@@ -80,6 +81,7 @@ def _of_subject(contrasts: list[Contrast], gate_on: str) -> list[Contrast]:
     if gate_on == "adjusted" and every_adjusted:
         raw = [contrast for contrast in raw if why_unadjusted(contrast, every_adjusted)]
     adjusted = [] if gate_on == "raw" else within(contrasts, Adjusted)
+    adjusted += [gap for gap in within(contrasts, Stratum) if gap.verdict == EXCEEDS]
     series = every_series(contrasts)
     watched = [x for x in contrasts if isinstance(x.scope, Subgroup | Search | Recent)]
     return adjusted + raw + beyond_single_gaps(series) + [gap.standing for gap in series] + watched

@@ -134,8 +134,8 @@ def left_out_notes(dropped: dict[str, int]) -> list[str]:
     return [f"{count:,} row(s) left out: {reason}." for reason, count in dropped.items()]
 
 
-def listed(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+def listed(words: list[str], link: str = "and") -> str:
+    return f" {link} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def some_names(names: list[str], noun: str, most: int = 3) -> str:
@@ -156,7 +156,8 @@ def period_name(period: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    plural = f"{noun}s".replace("stratums", "strata")
+    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def _cell(value: object) -> object:

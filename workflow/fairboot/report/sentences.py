@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fairboot.core.contrast import EXCLUDED, NOT_NOW, Against, Contrast, by, within
 from fairboot.core.metrics import CRITERIA, RATES, SELECTION
-from fairboot.core.quantities import CALIBRATION, group_metric
+from fairboot.core.quantities import CALIBRATION, SLOPE, group_metric
 from fairboot.core.records import is_missing
 from fairboot.core.scopes import (
     Adjusted,
@@ -100,6 +100,8 @@ def _gloss(claim: Claim, voice: Voice) -> str:
     """Whom the error that hurts befalls; or which way is worse, where that may surprise."""
     metric = _told_metric(claim)
     harmed = group_metric(metric).harmed("higher", "lower", claim.contrast.favorable)
+    if metric == SLOPE:
+        return " (which should be 1, and is lower where risks are too extreme)"
     if metric == "false_negative_rate" and harmed == "higher":
         return (
             " (those in need who are missed)"
@@ -344,9 +346,7 @@ def _of_controls(contrast: Contrast, scope: Adjusted) -> str:
         )
     if scope.rows_unmatched and scope.rows_used and contrast.split is not None:
         rows = scope.rows_used + scope.rows_unmatched
-        said += f" {scope.rows_unmatched:,} of {rows:,} rows had no one to compare with."
-    if scope.rows_unmatched > scope.rows_used:
-        said += " Wider strata, such as bands of a number (--cut), would compare more rows."
+        said += f" {scope.rows_unmatched:,} of {rows:,} rows had nobody comparable."
     return said
 
 
@@ -356,7 +356,7 @@ def circumstance(contrast: Contrast) -> list[str]:
         case Adjusted():
             return ["like with like"]
         case Stratum(name):
-            return [f"in {name}"]
+            return [f"in {quoted(name)}"]
         case Alarm(since, is_from_the_start=False):
             return [f"since about {period_name(since)}"]
         case Alarm() | Period():

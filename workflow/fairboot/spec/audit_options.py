@@ -80,10 +80,17 @@ class AuditOptions(AuditSettings):
         (), description="Those of the models that need a person's group when they decide."
     )
     control: Annotated[Any, Names, _column(form="list")] = Field(
-        (), description="Compare like with like, within the values of these columns."
+        (),
+        description="Compare like with like: adjust for these columns, of categories or numbers.",
+    )
+    categorical: Annotated[Any, Names, _column(form="list")] = Field(
+        (), description="Those of the controls that are codes, though they look like numbers."
     )
     weight: ColumnName = Field(None, description="Sampling weights.")
     count: ColumnName = Field(None, description="How many observed people each row stands for.")
+    selected: ColumnName = Field(
+        None, description="In place of decisions: how many of a row's `count` got a positive one."
+    )
     cluster: ColumnName = Field(None, description="Rows that belong together, such as a person's.")
     preset: Annotated[Preset | None, Flag("judging", "ll144")] = Field(
         None, description="`ll144`: New York City's bias-audit tables, for two groups."
@@ -118,7 +125,9 @@ class AuditOptions(AuditSettings):
     )
     cuts: Annotated[Any, Flag("meaning", "COL=A,B", "numbers by column", name="cut")] = Field(
         None,
-        description="By numeric column, the values after which to cut it into groups or strata.",
+        description=(
+            "By numeric column, the values after which to cut it into groups, or strata to show."
+        ),
     )
     keep: Annotated[Any, Flag("meaning", "COL=VALUE", "list by column")] = Field(
         None, description="By column, the values of the only rows to use."

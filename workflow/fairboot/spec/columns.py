@@ -113,13 +113,16 @@ class Decision(Section):
         description="In place of a threshold: the share of the highest scores that is positive.",
     )
     value: str | None = Field(None, description="A column of numeric results, such as prices.")
+    selected: str | None = Field(
+        None, description="A column of how many of a row's `count` got a positive decision."
+    )
     needs_group: bool | None = Field(
         None, description="Whether the model needs a person's group when it decides."
     )
 
     @property
     def decides(self) -> bool:
-        return any(rule is not None for rule in (self.column, self.threshold, self.top))
+        return any(x is not None for x in (self.column, self.threshold, self.top, self.selected))
 
     @property
     def has_relative_cut(self) -> bool:
@@ -132,9 +135,11 @@ class Decision(Section):
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         rules = sum(rule is not None for rule in (self.column, self.threshold, self.top))
+        if self.selected and (rules or self.score or self.value or self.positive):
+            raise ValueError("`selected` stands in place of decisions and scores. Give only one.")
         if self.value and (rules or self.score or self.positive):
             raise ValueError("a `value` stands in place of decisions and scores. Give only one.")
-        if rules > 1 or not (self.column or self.score or self.value):
+        if rules > 1 or not (self.column or self.score or self.value or self.selected):
             raise ValueError(
                 "give either a decision column, or a score with at most one of `threshold` and"
                 " `top`, or a `value`."

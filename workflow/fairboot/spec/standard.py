@@ -18,6 +18,11 @@ def _from_percent(value: Any) -> Any:
     return float(percent[1]) / 100 if percent else value
 
 
+def _as_text(facts: Any) -> Any:
+    """YAML reads 2026-01-05 as a date."""
+    return {name: str(text) for name, text in facts.items()} if isinstance(facts, dict) else facts
+
+
 class StandardSpec(Section):
     seed: Annotated[int, Flag("output", "N")] = Field(
         0, description="The seed from which all random numbers follow."
@@ -67,7 +72,13 @@ class StandardSpec(Section):
     min_cell: Annotated[int, Flag("output", "N")] = Field(
         5, ge=1, description="The fewest people behind any number in a page, workbook or figure."
     )
+    title: Annotated[str | None, Flag("output", "TEXT")] = Field(
+        None, description="The heading of a page or workbook."
+    )
+    about: Annotated[
+        dict[str, str], BeforeValidator(_as_text), Flag("output", "NAME=TEXT", "value by column")
+    ] = Field({}, description="Facts to state under that heading, such as the audit's date.")
 
     def standard(self) -> dict:
         """The arguments of `fairboot.core.standard.Standard`."""
-        return self.model_dump(include=set(StandardSpec.model_fields) - {"seed"})
+        return self.model_dump(include=set(StandardSpec.model_fields) - {"seed", "title", "about"})

@@ -17,7 +17,7 @@ from fairboot.spec.columns import (
     check_rising,
     decisions_by_name,
 )
-from fairboot.spec.ll144_preset import for_ll144
+from fairboot.spec.ll144_preset import MOST_EXCLUDED, for_ll144
 from fairboot.spec.reading import Reading
 from fairboot.spec.section import PERCENT, Section, as_list, one_of
 from fairboot.spec.watch import MonitorSpec, ScanSpec
@@ -63,11 +63,14 @@ class TableSpec(Section):
         {},
         description=(
             "Existing models by name, or a list of columns. Skips training. For one model,"
-            " `score`, `threshold`, `top` or `value` may stand beside this key instead."
+            " `score`, `threshold`, `top`, `value` or `selected` may stand beside this key instead."
         ),
     )
     control: Annotated[dict[str, Control], BeforeValidator(by_name)] = Field(
-        {}, description="Columns within whose values, or `{cuts: […]}`, like is compared with like."
+        {},
+        description=(
+            "Columns by which like is compared with like. `{cuts: […]}` shows a number's strata."
+        ),
     )
     scan: ScanSpec | None = Field(
         None, description="Search these columns for subgroups that fare worse."
@@ -97,7 +100,7 @@ class TableSpec(Section):
     exclude: Names = Field([], description="Columns not to learn from.")
     numeric: Names = Field([], description="Features that must be numbers.")
     categorical: Names = Field(
-        [], description="Features that are categories, though they look like numbers."
+        [], description="Features or controls that are categories, though they look like numbers."
     )
     weight: str | None = Field(None, description="A column of sampling weights.")
     count: str | None = Field(
@@ -121,14 +124,20 @@ class TableSpec(Section):
     def expand(cls, value: Any) -> Any:
         if not isinstance(value, dict):
             return value
-        model = {key: value[key] for key in ("score", "threshold", "top", "value") if key in value}
+        model = {
+            key: value[key]
+            for key in ("score", "threshold", "top", "value", "selected")
+            if key in value
+        }
         if model and value.get("decisions"):
             raise ValueError(
                 f"beside `decisions`, put `{min(model)}` under the model that it is for."
             )
         if model:
             value = {key: own for key, own in value.items() if key not in model}
-            value["decisions"] = {str(model.get("score") or model.get("value")): model}
+            value["decisions"] = {
+                str(model.get("score") or model.get("value") or model.get("selected")): model
+            }
         return for_ll144(value) if value.get("preset") == "ll144" else value
 
     @property
@@ -145,6 +154,7 @@ class TableSpec(Section):
         """Numeric columns whose every value counts, so that an engine may not band them."""
         models = self.decisions.values()
         columns = [model.value for model in models]
+        columns += [name for x in models if x.selected for name in (x.selected, self.count)]
         columns += [own.score for own in models if own.has_relative_cut or not own.decides]
         columns += [self.label.column] if self.label and self.has_values else []
         for watched in (self.scan, self.monitor):
@@ -179,6 +189,15 @@ class TableSpec(Section):
                 " Without those, give `favorable` (--favorable)."
             )
 
+    def _check_selected(self) -> None:
+        if not self.count:
+            raise ValueError("`selected` needs each row's number of people as `count` (--count).")
+        if self.label or len(self.decisions) > 1:
+            raise ValueError(
+                "`selected` does not say which people were, so it goes with no label or other"
+                " model. Remove those."
+            )
+
     def _check_monitored(self) -> None:
         if not self.decisions:
             raise ValueError("a monitor follows existing `decisions`, or a `value`. Name them.")
@@ -206,6 +225,13 @@ class TableSpec(Section):
             check_rising(cuts)
             if self.scan and name not in self.scan.over:
                 raise ValueError(f"scan: cuts names {name!r}, which is not under `over`.")
+        if self.preset and (self.min_share or 0) > MOST_EXCLUDED:
+            raise ValueError(
+                "the rule lets only categories of under 2% be excluded. Give a `min_share`"
+                " (--min-share) of at most 0.02."
+            )
+        if any(model.selected for model in self.decisions.values()):
+            self._check_selected()
         if self.assistive:
             self._check_assistive()
         if self.monitor:

@@ -9,6 +9,8 @@ import numpy as np
 from fairboot.core.analysis import Analysis, joined
 from fairboot.core.cells import cell_of
 from fairboot.core.contrast import Contrast
+from fairboot.core.controls import Strata, are_alike, compared_within
+from fairboot.core.metrics import SELECTION, plain_form
 from fairboot.core.quantities import Quantity
 from fairboot.core.records import PUBLIC, Record
 from fairboot.core.sample import Outputs
@@ -136,16 +138,23 @@ class Examination:
         contrasts = groups.to_reference(pairs) + groups.harms(pairs) + groups.left_open(pairs)
         return Analysis([*contrasts, spread], tables)
 
-    def _adjusted(self) -> Iterator[Contrast]:
+    def _adjusted(self, stratum: Attribute) -> Iterator[Contrast]:
+        """A model is fitted only for the rates that are judged or shown."""
         outputs = self.outputs
+        sample = outputs.sample
+        assert sample.stratum is not None
+        sample = replace(sample, stratum=compared_within(sample.stratum))
+        is_modelled = isinstance(sample.stratum, Strata)
+        adjustment = Adjustment(sample, are_alike(stratum))
         if outputs.decides:
             cell = outputs.known(cell_of(outputs.outcomes.label, outputs.outcomes.decision))
-            merged, cell = outputs.sample.merged(cell)
-            adjustment = Adjustment(merged)
+            if not is_modelled:
+                sample, cell = sample.merged(cell)
+            of_rates = replace(adjustment, sample=sample)
             for name, judging in self.decisions.judgings.items():
-                if name in POOLED_RATES:
-                    yield from adjustment.of_rate(judging, cell)
-        adjustment = Adjustment(outputs.sample)
+                is_wanted = not is_modelled or judging.is_judged or name == SELECTION.name
+                if name in POOLED_RATES and is_wanted:
+                    yield from of_rates.of_rate(judging, cell)
         for metric in self._means:
             yield from adjustment.of_mean(self._judgings[metric.name], outputs)
 
@@ -170,7 +179,10 @@ class Examination:
         parts += map(self.of_quantity, [*every, *self.own])
         analysis = joined(parts)
         if self.outputs.stratum:
-            analysis.contrasts += list(beside_raw(list(self._adjusted()), analysis.contrasts))
+            analysis.contrasts += list(
+                beside_raw(list(self._adjusted(self.outputs.stratum)), analysis.contrasts)
+            )
+            analysis.contrasts += self._in_strata(are_breaches=True)
         return analysis
 
     def against_scores(self, others: list[tuple[Record, np.ndarray]]) -> list[Record]:
@@ -193,14 +205,37 @@ class Examination:
         ]
         return conclude(records, alpha)
 
-    def strata(self) -> Analysis:
-        if self.outputs.stratum is None:
-            return Analysis()
+    def _in_strata(self, are_breaches: bool) -> list[Contrast]:
+        """Either the breaches that count at a gate, or all the other gaps.
+
+        Within a band of a number people still differ, so a gap there shows nothing by itself.
+        """
+        stratum = self.outputs.stratum
+        if stratum is None or (len(stratum.groups) == 1 and not are_alike(stratum)):
+            return []
         judgings = [self._judgings[metric.name] for metric in self._means]
         if self.outputs.decides:
-            judgings = [self.decisions.judgings[name] for name in self.lead_rates] + judgings
-        cells = Cells(self.outputs)
-        return Analysis([gap for judging in judgings for gap in cells.contrasts(judging)])
+            rates = (self.decisions.judgings[name] for name in self.lead_rates)
+            judgings = [*rates, *judgings]
+        counted = set(map(plain_form, self.standard.judged))
+        if not are_alike(stratum) or self.standard.gate_on == "raw":
+            counted = set()
+        contrasts = []
+        for judging in judgings:
+            judging = judging.as_at_gate()
+            is_counted = plain_form(judging.metric) in counted
+            if is_counted or not are_breaches:
+                gaps = self._cells.contrasts(judging, are_breaches if is_counted else None)
+                contrasts += [replace(gap, is_judged=are_breaches) for gap in gaps]
+        return contrasts
+
+    @cached_property
+    def _cells(self) -> Cells:
+        return Cells(self.outputs)
+
+    def strata(self) -> Analysis:
+        """Without the breaches, which are in the `analysis`."""
+        return Analysis(self._in_strata(are_breaches=False))
 
     @property
     def _swept(self) -> list[Judging]:

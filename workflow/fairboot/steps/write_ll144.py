@@ -6,6 +6,7 @@ from fairboot.report.pages.ll144 import ll144_page
 from fairboot.report.provenance import data_record
 from fairboot.report.report import SCORING_RATE, Report
 from fairboot.report.withholding.public import public_note
+from fairboot.spec.columns import MEDIAN
 from fairboot.steps.job import Job
 from fairboot.storage import write_text
 from fairboot.stored.analyses import read_analysis
@@ -21,10 +22,11 @@ def run(job: Job) -> None:
         for _, text, kind in job.warnings
         if kind != "dropped"
     ]
-    config = settings["standard"] | {"favorable": settings["favorable"]}
+    config = settings["standard"] | {"favorable": settings["favorable"]} | settings["heading"]
     analysis = read_analysis(job.inputs["overview"])
     report = Report(analysis.contrasts, analysis.tables, config, unknown=unknown_shares([data]))
-    if settings["at_median"]:
+    if settings["model"]["threshold"] == MEDIAN:
         report = replace(report, selection_title=SCORING_RATE)
-    page = ll144_page(job.names["learner"], report, Standard(**settings["standard"]), data, notes)
+    standard = Standard(**settings["standard"])
+    page = ll144_page(report, standard, settings["model"], settings["keep"], data, notes)
     write_text(job.outputs["page"], page)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from fairboot.core.controls import Control, Strata
 from fairboot.core.summary import Attribute
 from fairboot.data.dataset import BY_ROW, Dataset
 from fairboot.stored import parquet
@@ -36,6 +37,11 @@ def write_dataset(
     attributes = [[a.name, a.groups, a.reference, a.protected] for a in dataset.attributes]
     about = {name: getattr(dataset, name) for name in _ABOUT} | {"test_sha256": test_sha256}
     about["keys"] = {name: [key.name, key.groups] for name, key in keys.items() if key}
+    if isinstance(strata := dataset.stratum, Strata):
+        columns |= {f"control:{control.name}": control.values for control in strata.controls}
+        columns |= {} if strata.finer is None else {"finer": strata.finer}
+        about["controls"] = [[control.name, control.levels] for control in strata.controls]
+        about["is_modelled"] = strata.is_modelled
     parquet.write_table(
         rows_path, columns, attributes=attributes, rows=dataset.people, sha256=sha256, **about
     )
@@ -62,6 +68,17 @@ def read_dataset(rows_path: str, features_path: str | None = None) -> Dataset:
         role: Attribute(name, tuple(groups), columns[role])
         for role, (name, groups) in about["keys"].items()
     }
+    if "controls" in about:
+        controls = tuple(
+            Control(name, columns[f"control:{name}"], levels and tuple(levels))
+            for name, levels in about["controls"]
+        )
+        keys["stratum"] = Strata(
+            **vars(keys["stratum"]),
+            controls=controls,
+            finer=columns.get("finer"),
+            is_modelled=about["is_modelled"],
+        )
     by_row: dict[str, Any] = {name: columns.get(name) for name in BY_ROW}
     dataset = Dataset(
         [

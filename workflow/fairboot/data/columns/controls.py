@@ -1,15 +1,19 @@
-"""Divide rows into strata, by the values of all the controls together."""
+"""Read the controls, divide the rows into strata, and choose how people are to be compared."""
 
 import numpy as np
 import pandas as pd
 
+from fairboot.core.controls import Control, Strata
 from fairboot.core.summary import Attribute
 from fairboot.data.columns.categories import Categories, categories
+from fairboot.data.columns.conditions import FEW_NUMBERS
+from fairboot.data.columns.features import is_numeric
 from fairboot.data.columns.groups import NO_GROUP, cut, note_doubtful_names
+from fairboot.data.columns.numbers import numbers
 from fairboot.data.columns.twins import note_twins
 from fairboot.data.sieve import MISSING_REFUSED
 from fairboot.data.table import Table
-from fairboot.limits import MAX_STRATA
+from fairboot.limits import MAX_MODELLED_LEVELS, MAX_STRATA
 from fairboot.spec.table import TableSpec
 
 CONTROL_MAY_BE_BIASED = (
@@ -20,60 +24,174 @@ NO_STRATUM = (
     "Rows with no value for {} count in the raw gaps, and are compared with no one in the adjusted"
     " ones."
 )
-
-
-def is_about_controls(note: str) -> bool:
-    return note.endswith(tuple(own.split("{}")[1] for own in (CONTROL_MAY_BE_BIASED, NO_STRATUM)))
+AS_NUMBERS = (
+    "The controls {} are adjusted for as quantities. If one holds codes, such as a branch's number,"
+    " name it as `categorical` (--categorical)."
+)
+EVERYONE = "everyone"
+FEW_CONTROLS = 3  # of categories, which are always matched exactly and shown
+# Exact matching needs no model, and is used if it keeps this share of the information.
+KEPT = 0.8
+KEPT_OF_CODES = 0.25  # whole numbers may be codes, for which a curve would be wrong
+LARGE_STRATA = 10  # people on average, so that it is not their size that loses information
 
 
 def _refuse_many(table: Table, name: str, count: int) -> None:
     if count > MAX_STRATA:
         raise table.error(
-            f"{name!r} makes {count:,} strata, and the limit is {MAX_STRATA:,}. Give `cuts` (--cut)"
-            " for a number, or use fewer controls."
+            f"{name!r} makes {count:,} strata, and the limit is {MAX_STRATA:,}. Use coarser or"
+            " fewer controls."
         )
 
 
-def _divided(table: Table, spec: TableSpec, column: str) -> Categories:
-    if cuts := spec.control[column].cuts:
-        found = cut(table, column, cuts)
+def _is_number(table: Table, spec: TableSpec, column: str) -> bool:
+    if spec.control[column].cuts:
+        return True
+    if table.find(column) in map(table.find, spec.categorical):
+        return False
+    return table.column(column).nunique() > FEW_NUMBERS and is_numeric(table, column)
+
+
+def _with_missing(part: Categories, spec: TableSpec) -> Categories:
+    return part.with_missing_as(NO_GROUP) if spec.missing == "group" else part
+
+
+def _control(table: Table, spec: TableSpec, column: str, kept: np.ndarray) -> Control:
+    if _is_number(table, spec, column):
+        values = numbers(table, column).astype(float)
+        is_lacking = np.isnan(values)
+        levels = None
     else:
         if len(table.frame) > MAX_STRATA:  # before each value is looked at
             _refuse_many(table, column, table.column(column).head(2 * MAX_STRATA).nunique())
         found = categories(table, column)
         note_doubtful_names(table, column, found)
         note_twins(table, column, found.names)
-    return found.with_missing_as(NO_GROUP) if spec.missing == "group" else found
+        found = _with_missing(found, spec)
+        values = found.codes
+        is_lacking = values < 0
+        levels = tuple(found.names)
+    if spec.missing == "error" and (kept & is_lacking).any():
+        raise table.error(MISSING_REFUSED, column, kept & is_lacking)
+    return Control(table.find(column), values[kept], levels)
+
+
+def _crossed(table: Table, name: str, parts: list[Categories], is_known: np.ndarray) -> Categories:
+    """The combinations that occur."""
+    codes = np.where(is_known, 0, -1)
+    names = [""]
+    for at, part in enumerate(parts):
+        size = len(part.names)
+        found, joined = pd.factorize(codes[is_known] * size + part.codes[is_known], sort=True)
+        _refuse_many(table, name, len(joined))
+        codes[is_known] = found
+        link = " & " if at else ""
+        names = [names[code // size] + link + part.names[code % size] for code in joined.tolist()]
+    return Categories(codes, names if parts else [EVERYONE])
+
+
+def _alike(controls: list[Control], is_known: np.ndarray) -> np.ndarray:
+    """Codes that are equal for the rows that are equal in every control."""
+    found = np.zeros(is_known.sum(), np.int64)
+    for control in controls:
+        part, values = pd.factorize(control.values[is_known], sort=True, use_na_sentinel=False)
+        found, joined = pd.factorize(found * len(values) + part, sort=True)
+        if len(joined) == len(found):
+            break
+    codes = np.full(len(is_known), -1)
+    codes[is_known] = found
+    return codes
+
+
+def _information_kept(alike: np.ndarray, attribute: Attribute, people: np.ndarray) -> float:
+    """How mixed the groups are within the strata, as a share of how mixed they are in all."""
+    is_known = (alike >= 0) & (attribute.codes >= 0)
+    stratum = alike[is_known]
+    group = attribute.codes[is_known]
+    people = people[is_known]
+    cell, cells = pd.factorize(stratum * len(attribute.groups) + group)
+    of_stratum = np.bincount(stratum, people)[cells // len(attribute.groups)]
+    of_cell = np.bincount(cell, people)
+    of_group = np.bincount(group, people)
+    within = of_cell @ (1 - of_cell / of_stratum)
+    in_all = of_group @ (1 - of_group / (people.sum() or 1))
+    return float(within / in_all) if in_all else 1.0
+
+
+def _needs_model(
+    controls: list[Control],
+    has_cuts: bool,
+    alike: np.ndarray,
+    attributes: list[Attribute],
+    people: np.ndarray,
+) -> bool:
+    """The outcomes have no say in this."""
+    quantities = [control.values for control in controls if control.levels is None]
+    is_few = len(controls) <= FEW_CONTROLS
+    if is_few and not quantities:
+        return False
+    if sum(len(control.levels or ()) for control in controls) > MAX_MODELLED_LEVELS:
+        return False
+    is_whole = is_few and len(quantities) == 1 and not (quantities[0] % 1 > 0).any()
+    are_large = people[alike >= 0].sum() >= LARGE_STRATA * (alike.max() + 1)
+    enough = KEPT_OF_CODES if is_whole and not has_cuts else KEPT / 2 if are_large else KEPT
+    return any(_information_kept(alike, attribute, people) < enough for attribute in attributes)
 
 
 def strata(
-    table: Table, spec: TableSpec, kept: np.ndarray, sources: dict[str, list[str]]
-) -> Attribute:
-    """On the rows that are kept. One that lacks a control is in no stratum."""
-    columns, name = sorted(spec.control), "+".join(map(table.find, sorted(spec.control)))
+    table: Table,
+    spec: TableSpec,
+    kept: np.ndarray,
+    sources: dict[str, list[str]],
+    attributes: list[Attribute],
+    count: np.ndarray | None,
+) -> Strata:
+    """On the rows that are kept, which are those of `attributes` and `count`."""
+    columns = sorted(spec.control)
+    name = "+".join(map(table.find, columns))
     for attribute, own in sources.items():
-        if all(column in map(table.find, columns) for column in own) and not any(
-            how.cuts for how in spec.control.values()
-        ):
+        if all(column in map(table.find, columns) for column in own):
             raise table.error(
                 f"{attribute!r} is both a group and a control, which leaves no one to compare with."
                 " Remove one."
             )
-    codes, names = np.zeros(len(kept), np.int64), [""]
-    for column in columns:
-        part = _divided(table, spec, column)
-        if spec.missing == "error" and (lacking := kept & (part.codes < 0)).any():
-            raise table.error(MISSING_REFUSED, column, lacking)
-        known = kept & (codes >= 0) & (part.codes >= 0)
-        found, joined = pd.factorize(codes[known] * len(part.names) + part.codes[known], sort=True)
-        _refuse_many(table, name, len(joined))
-        codes = np.full(len(kept), -1)
-        codes[known] = found
-        size, link = len(part.names), " & " if column != columns[0] else ""
-        names = [names[code // size] + link + part.names[code % size] for code in joined.tolist()]
-    if not names:
+    controls = [_control(table, spec, column, kept) for column in columns]
+    is_known = np.ones(kept.sum(), bool)
+    for control in controls if spec.missing != "group" else ():
+        is_known &= ~np.isnan(control.values) if control.levels is None else control.values >= 0
+    if not is_known.any():
         raise table.error(f"no row has a value for {name!r}. Check the column and `keep`.")
-    if (codes[kept] < 0).any():
+    if not is_known.all():
         table.note(NO_STRATUM.format(repr(name)))
     table.note(CONTROL_MAY_BE_BIASED.format(repr(name)))
-    return Attribute(name, tuple(names), codes[kept])
+
+    alike = _alike(controls, is_known)
+    has_cuts = any(how.cuts for how in spec.control.values())
+    people = np.ones(len(alike)) if count is None else count * 1.0
+    is_modelled = _needs_model(controls, has_cuts, alike, attributes, people)
+    quantities = [control for control in controls if control.levels is None]
+    whole = [repr(x.name) for x in quantities if not (x.values % 1 > 0).any()]
+    if is_modelled and whole and not has_cuts:
+        table.note(AS_NUMBERS.format(", ".join(whole)))
+
+    parts = []
+    for column, control in zip(columns, controls, strict=True):
+        if cuts := spec.control[column].cuts:
+            part = _with_missing(cut(table, column, cuts), spec)
+            parts.append(Categories(part.codes[kept], part.names))
+        elif control.levels is not None:
+            if not is_modelled or len(controls) - len(quantities) <= FEW_CONTROLS:
+                parts.append(Categories(control.values, list(control.levels)))
+        elif not is_modelled and alike.max() < MAX_STRATA:
+            part = _with_missing(categories(table, column), spec)
+            parts.append(Categories(part.codes[kept], part.names))
+    shown = _crossed(table, name, parts, is_known)
+    is_finer = not is_modelled and alike.max() + 1 > len(shown.names)
+    return Strata(
+        name,
+        tuple(shown.names),
+        shown.codes,
+        controls=tuple(controls),
+        finer=alike if is_finer else None,
+        is_modelled=is_modelled,
+    )

@@ -8,6 +8,10 @@ from fairboot.spec.columns import Decision
 ROUNDING = 1e-9
 
 
+def is_about_cut_off(note: str) -> bool:
+    return note.startswith(("The top ", "The upper half "))
+
+
 def above_cut_off(
     table: Table, model: Decision, score: np.ndarray, weight: np.ndarray
 ) -> np.ndarray:

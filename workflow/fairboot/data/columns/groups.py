@@ -7,6 +7,7 @@ import pandas as pd
 
 from fairboot.core.summary import Attribute, tally
 from fairboot.data.columns.categories import NO_VALUE, Categories, categories, key
+from fairboot.data.columns.ethnicity import as_one
 from fairboot.data.columns.numbers import numbers
 from fairboot.data.columns.twins import note_twins
 from fairboot.data.table import Table, fold, tidy
@@ -127,8 +128,17 @@ def source_columns(table: Table, spec: TableSpec, name: str) -> list[str]:
     return [column for column, _ in parts_of(table, spec, name)]
 
 
+def _ethnicity_and_race(table: Table, spec: TableSpec) -> list[str]:
+    """Their columns, if a bias audit has one for each."""
+    if not spec.preset:
+        return []
+    sources = sorted((source_columns(table, spec, name) for name in spec.sensitive), key=len)
+    return sources[1] if len(sources[-1]) == 3 else []
+
+
 def divide_rows(table: Table, spec: TableSpec, name: str) -> Categories:
-    parts, own = [], spec.sensitive[name]
+    own = spec.sensitive[name]
+    divided = {}
     for column, how in parts_of(table, spec, name):
         if how.cuts:
             part = cut(table, column, how.cuts)
@@ -136,7 +146,14 @@ def divide_rows(table: Table, spec: TableSpec, name: str) -> Categories:
             part = select(table, column, how.protected)
         else:
             part = _by_value(table, column)
-        parts.append(part.with_missing_as(NO_GROUP) if spec.missing == "group" else part)
+        divided[column] = part
+    pair = _ethnicity_and_race(table, spec)
+    if pair and divided.keys() >= set(pair):
+        divided[pair[0]] = as_one(table, pair, [divided[column] for column in pair])
+        del divided[pair[1]]
+    parts = [
+        x.with_missing_as(NO_GROUP) if spec.missing == "group" else x for x in divided.values()
+    ]
     if len(parts) > 1 and own.protected and not _names_one(own):
         raise table.error(f"`protected` for {name!r} should name one group, such as 'a+b'.")
     return parts[0] if len(parts) == 1 else _intersect(table, name, parts)

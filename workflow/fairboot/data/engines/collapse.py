@@ -54,11 +54,7 @@ def compared_columns(table: Table, spec: TableSpec) -> dict[str, list[float]]:
         select(column, selection)
     for column, cuts in spec.scan.cuts.items() if spec.scan else ():
         edges[table.find(column)] += cuts
-    for column, control in spec.control.items():
-        if control.cuts:
-            edges[table.find(column)] += control.cuts
-        else:
-            by_value.add(column)
+    by_value.update(spec.control)
     for model in spec.decisions.values():
         by_value.add(model.column)
         if model.score is not None and not model.has_relative_cut:

@@ -4,7 +4,7 @@ from fairboot.core.contrast import EXCLUDED, REST, Against, Contrast, against, w
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import ALIASES, RATES, metrics_behind
 from fairboot.core.records import about, grouped, is_missing, where
-from fairboot.core.scopes import Adjusted, Period, Raw, Subgroup
+from fairboot.core.scopes import Adjusted, Period, Raw, Stratum, Subgroup
 from fairboot.errors import InputError, suggest
 from fairboot.findings.choice import Choice
 from fairboot.findings.claims import Claim, Severity
@@ -131,12 +131,25 @@ def _of_gaps(report: Report, claim: Claim) -> Portrait:
     return Portrait(title, axis, _scale(claim.metric), marks, [*gaps.values()][-1].tolerance)
 
 
+def _of_strata(report: Report, claim: Claim) -> Portrait:
+    """The two groups in the one stratum, with the interval of their gap."""
+    assert isinstance(claim.contrast.scope, Stratum)
+    gap = claim.contrast
+    level = Interval(gap.group.value, *(gap.other.value + end for end in gap.difference[1:]))
+    other = 1 - gap.other.value if counts_negatives(claim) else gap.other.value
+    title = f"in {claim.contrast.scope.name}, against {gap.other.name} (the ring)"
+    mark = Mark(gap.group.name, _told(claim, level), True, other)
+    return Portrait(capital(title), _axis(report, claim), _scale(claim.metric), [mark])
+
+
 def _portrait(report: Report, claims: list[Claim]) -> Portrait | Course:
     claim = claims[0]
     if claim.scope is Period:
         return _of_periods(report, claim)
     if claim.scope is Subgroup:
         return _of_subgroups(report, claim)
+    if claim.scope is Stratum:
+        return _of_strata(report, claim)
     return _of_groups(report, claims) if claim.scope is Raw else _of_gaps(report, claim)
 
 

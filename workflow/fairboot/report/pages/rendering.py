@@ -33,7 +33,10 @@ def _picture(report: Report, answer: Answer) -> dict[str, str] | None:
     marks = [mark for own in shown if isinstance(own, Portrait) for mark in own.marks]
     caption = f"Lines are {report.level} intervals, each for one group by itself."
     if any(mark.rest is not None for mark in marks):
-        caption = "A ring marks everyone else, and a line is the interval of the gap to them."
+        caption = (
+            "A ring marks those that it is compared with, and a line is the interval of the gap"
+            " to them."
+        )
     elif any(mark.is_named for mark in marks):
         caption += " A diamond marks the group that a sentence is about."
     if any(isinstance(own, Portrait) and own.tolerance is not None for own in shown):
@@ -56,6 +59,8 @@ def rendered(template: str, report: Report, answer: Answer, **values: Any) -> st
     environment.filters["count"] = "{:,}".format
     environment.globals["laid_out"] = laid_out
     environment.globals["terms"] = Terms(report)
+    values["title"] = report.config.get("title") or values["title"]
+    values.setdefault("facts", report.config.get("about") or {})
     return environment.get_template(template).render(
         sentences=answer.sentences, portrait=_picture(report, answer), **values
     )

@@ -71,6 +71,7 @@ _PLAIN = {
     "ROC AUC": "The chance that someone with a positive outcome outscores someone without.",
     "Brier score": "The mean squared difference of score and outcome. Lower is better.",
     "calibration bias": "The mean score less the share of positive outcomes. It should be 0.",
+    "calibration slope": "How steeply outcomes follow the scores, in log odds. It should be 1.",
     "mean error": "The mean of the value less the true one.",
     "mean absolute error": "The mean distance of the value from the true one.",
     "root mean squared error": "A typical size of error, in which the large ones count for more.",

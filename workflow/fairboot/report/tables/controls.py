@@ -81,8 +81,8 @@ def strata(report: Report) -> Grid:
         _REMARK,
     ]
     caption = (
-        "The gap in each stratum, real ones first. One metric's intervals hold together. A gate"
-        " looks at the gaps over all the strata."
+        "The gap in each stratum, real ones first. One metric's intervals hold together. One that"
+        " exceeds counts at a gate, if its people are alike in every control."
     )
     records = sorted(
         report.table("strata"), key=lambda x: (not x["real"], x["verdict"] == WITHHELD)
@@ -96,7 +96,7 @@ def _comparison(report: Report, row: Record) -> str:
 
 
 def _stacked_verdict(row: Record) -> str:
-    is_aside = "stratum" in row and row["verdict"] == EXCEEDS
+    is_aside = "stratum" in row and row["verdict"] == EXCEEDS and not row["judged"]
     return shown_verdict(row) + " (not judged)" * is_aside
 
 
@@ -107,7 +107,7 @@ def stacked(report: Report, adjusted: list[Record], strata: list[Record], contro
         records += [row["raw"] | {"line": "without controls"}, row | {"line": "like with like"}]
         records += [x | {"line": f"  in {x['stratum']}"} for x in strata if _key(x) == _key(row)]
     columns = [
-        Column("", itemgetter("line"), brief=f"within {controls}"),
+        Column("", itemgetter("line"), brief=f"given {controls}"),
         Column("Gap", shown_gap, brief="gap"),
         RATIO,
         Column("p-value", lambda row: p_value(row.get("p_value", NAN), missing=""), brief="p"),

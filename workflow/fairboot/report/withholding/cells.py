@@ -94,6 +94,11 @@ class Cells:
             case Spread():
                 smallest = self.in_smallest(self.names, contrast.metric)
                 return smallest, smallest
+            case Adjusted() if contrast.group.rows and contrast.other.rows:
+                return (
+                    least(contrast.group.rows, self.people(group, kinds)),
+                    least(contrast.other.rows, self.people(other, kinds)),
+                )
             case Adjusted():
                 return self._matched(group, other, kinds), self._matched(other, group, kinds)
             case Subgroup():

@@ -45,7 +45,7 @@ def _blank_scope(scope: Scope, has_counts: bool) -> Scope:
         case Adjusted():
             counts = scope.rows_used, scope.rows_unmatched, scope.strata
             used, unmatched, strata = counts if has_counts else [_NO_COUNT] * 3
-            return Adjusted(used, unmatched, strata, BLANK, BLANK, BLANK)
+            return Adjusted(used, unmatched, strata, BLANK, BLANK, BLANK, None, BLANK)
     return scope
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from fairboot.core.contrast import NOT_NOW, Against
 from fairboot.core.metrics import RATES
-from fairboot.core.quantities import CALIBRATION
+from fairboot.core.quantities import CALIBRATION, SLOPE
 from fairboot.core.records import GIVEN, is_missing, where
-from fairboot.core.scopes import Adjusted, Alarm, Period, Raw, Subgroup
+from fairboot.core.scopes import Adjusted, Alarm, Period, Raw, Stratum, Subgroup
 from fairboot.core.verdicts import INCONCLUSIVE
 from fairboot.findings.base_rates import explaining
 from fairboot.findings.choice import Choice
@@ -32,6 +32,8 @@ def _to_settle(report: Report, claim: Claim) -> str:
     which = f"the gap of {' to '.join(map(quoted, claim.names))}"
     if contrast.reason == NOT_NOW:
         return "watch the next period; if each has few rows, make them longer (--every)"
+    if contrast.reason == "many_unmatched":
+        return WIDER_CONTROLS
     if claim.scope is Period:
         return "keep monitoring, since each further period narrows the interval"
     if _could_cross_fit(report, [claim.subject.dataset]):
@@ -68,7 +70,9 @@ def _of_breach(report: Report, choice: Choice, claim: Claim) -> str:
         return f"find out what changed around {since}: the model, its inputs or the people"
     if claim.scope is Subgroup:
         return f"find out why, on new rows if you can, {_LIKE_WITH_LIKE}"
-    if claim.metric == CALIBRATION:
+    if isinstance(scope, Stratum):
+        return f"find out what is done differently in {quoted(scope.name)}"
+    if claim.metric in (CALIBRATION, SLOPE):
         return RECALIBRATE
     if explaining(report, choice.gaps, claim):
         return CHECK_LABEL

@@ -8,8 +8,8 @@ from fairboot.core.contrast import EXCLUDED, Against, against, within
 from fairboot.core.metrics import RATES, SELECTION
 from fairboot.core.quantities import CALIBRATION, OF_VALUES, group_metric
 from fairboot.core.records import model_key, subject, where
-from fairboot.core.scopes import Adjusted, Raw, Search, Subgroup
-from fairboot.core.verdicts import EXCEEDS, WITHIN
+from fairboot.core.scopes import Adjusted, Raw, Search, Stratum, Subgroup
+from fairboot.core.verdicts import EXCEEDS, UNDEFINED, WITHIN
 from fairboot.findings.base_rates import explaining
 from fairboot.findings.choice import Choice, is_mitigated, place, topic
 from fairboot.findings.claims import Claim, Severity
@@ -29,7 +29,7 @@ from fairboot.report.sentences import (
 
 MANY_UNKNOWN = 0.1  # of the rows
 MORE_ROWS = "gather more rows, to settle the gaps that are open"
-WIDER_CONTROLS = "use fewer or wider controls, so that the groups share some strata"
+WIDER_CONTROLS = "use fewer or coarser controls, so that more people have somebody comparable"
 CHECK_LABEL = "check that the label is itself fair, since the gap follows from it"
 RECALIBRATE = "recalibrate the scores before anyone acts on them, and audit them again"
 GIVE_THRESHOLD = "give the cut-off that will be used (--threshold), to judge its decisions"
@@ -174,8 +174,28 @@ def _of_calibration(report: Report, said: list[Claim]) -> Iterator[Caveat]:
             )
 
 
-def _of_controls(report: Report, choice: Choice) -> Iterator[Caveat]:
-    if differ := [x.worse.name for x in choice.ranked if do_strata_differ(x.contrast)]:
+def _of_adjusted(claim: Claim, scope: Adjusted) -> Iterator[Caveat]:
+    if scope.rows_unmatched > 0 and claim.contrast.split is not None:
+        rows = scope.rows_used + scope.rows_unmatched
+        yield Caveat(f"{scope.rows_unmatched:,} of {rows:,} rows had nobody comparable")
+    if claim.is_real and scope.robustness > 0:
+        yield Caveat(
+            "to account for the like-with-like gap, a factor that was left out would have to"
+            f" explain {100 * scope.robustness:.2g}% of what remains of both the group and the"
+            " outcome"
+        )
+
+
+def _of_controls(report: Report, choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
+    breaching = [x.contrast.scope for x in _beyond(choice.ranked) if x not in said]
+    if names := [quoted(scope.name) for scope in breaching if isinstance(scope, Stratum)]:
+        yield Caveat(f"a limit is broken in {some_names(names, 'stratum')} too")
+    for claim in said:
+        if isinstance(claim.contrast.scope, Adjusted) and claim.verdict != UNDEFINED:
+            yield from _of_adjusted(claim, claim.contrast.scope)
+            break
+    differ = [claim.worse.name for claim in choice.ranked if do_strata_differ(claim.contrast)]
+    if differ and all(claim.scope is not Stratum for claim in choice.ranked):
         yield Caveat(
             f"the like-with-like gap of {_groups(differ)} is an average of strata that differ, and"
             " can hide larger gaps in some",
@@ -296,7 +316,7 @@ def caveats(report: Report, choice: Choice, said: list[Claim]) -> list[Caveat]:
         *_of_false_alarms(report, choice),
         *_of_calibration(report, said),
         *_of_withheld(report, choice),
-        *_of_controls(report, choice),
+        *_of_controls(report, choice, said),
         *_of_cut_offs(report),
         *_of_data(report),
         *_of_monitors(choice),

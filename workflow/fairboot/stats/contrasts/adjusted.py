@@ -1,7 +1,7 @@
-"""Gaps with controls: each group against the reference, pooled over the strata."""
+"""Gaps with controls: each group against the reference, among people who are alike."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from fairboot.core.contrast import Against, Contrast, Family, Reason, Side
+from fairboot.core.controls import Strata
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import RATES, SELECTION, divide
 from fairboot.core.records import NAN
@@ -17,6 +18,7 @@ from fairboot.core.scopes import Adjusted
 from fairboot.core.verdicts import EXCEEDS, INCONCLUSIVE, WITHIN, Gaps, Limits
 from fairboot.stats.contrasts.judging import Judging, usual_band
 from fairboot.stats.estimators import stratum_tests
+from fairboot.stats.estimators.adjusted_pair import AdjustedPair
 from fairboot.stats.estimators.calibration import relative_of
 from fairboot.stats.estimators.critical import pair_alpha, reference_alpha
 from fairboot.stats.estimators.estimated import too_small
@@ -27,11 +29,14 @@ from fairboot.stats.estimators.means import (
     Means,
     skewed_limits,
 )
+from fairboot.stats.estimators.modelled import Modelled
 from fairboot.stats.estimators.normal import fieller, student
 from fairboot.stats.estimators.stratified import Stratified
 
 # Those that are one proportion, which is what Mantel and Haenszel pool.
 POOLED_RATES = [name for name in RATES if name not in ("balanced_accuracy", "f1")]
+LEAST_OVERLAP = 0.1  # of the information, below which a model would be guessing
+MOST_UNMATCHED = 0.25  # of the smaller group, beyond which the others cannot clear it
 
 
 class Pooled(NamedTuple):
@@ -45,22 +50,28 @@ class Pooled(NamedTuple):
 
 
 _UNMATCHED = Pooled(Interval(), Interval(), declined="no_match")
-Pool = Callable[[Stratified, float], Pooled]  # with the error rate
+Pool = Callable[[AdjustedPair, float], Pooled]  # with the error rate
 
 
-def _pooled_rate(strata: Stratified, alpha: float) -> Pooled:
+def _pooled_rate(strata: AdjustedPair, alpha: float) -> Pooled:
     sample = strata.sample
-    is_few = sample.cluster is not None and strata.clusters.min() < FEWEST_UNITS
+    is_few = strata.clusters.min() < FEWEST_UNITS
+    p_value = strata.rate_p_value()
+    heterogeneity_p = NAN
+    if isinstance(strata, Stratified):
+        is_few = is_few and sample.cluster is not None
+        p_value = stratum_tests.cochran_mantel_haenszel(strata) if sample.is_plain else p_value
+        heterogeneity_p = stratum_tests.breslow_day(strata)
     return Pooled(
         strata.rate_gap(alpha).item(),
         strata.rate_ratio(alpha).item(),
-        stratum_tests.cochran_mantel_haenszel(strata) if sample.is_plain else strata.rate_p_value(),
-        stratum_tests.breslow_day(strata),
+        p_value,
+        heterogeneity_p,
         "few_matched" if is_few else None,
     )
 
 
-def _doubt_of_mean(strata: Stratified, variance: float, shape: float) -> str | None:
+def _doubt_of_mean(strata: AdjustedPair, variance: float, shape: float) -> str | None:
     units = strata.clusters.min()
     if min(strata.freedom + 1, units) < FEWEST_UNITS:
         return "few_matched"
@@ -69,7 +80,7 @@ def _doubt_of_mean(strata: Stratified, variance: float, shape: float) -> str | N
     return "too_skewed" if abs(shape) > MOST_SKEWNESS * np.sqrt(units) else None
 
 
-def _pooled_mean(strata: Stratified, alpha: float, shape: float) -> Pooled:
+def _pooled_mean(strata: AdjustedPair, alpha: float, shape: float) -> Pooled:
     variance, third = strata.moments(1, strata.gap)
     freedom = strata.freedom
     # As for one mean, the skewness that all the rows show stands in where these show less.
@@ -85,9 +96,23 @@ def _pooled_mean(strata: Stratified, alpha: float, shape: float) -> Pooled:
         Interval(*map(float, gap)),
         fieller(strata.pooled[1], strata.pooled[0], variances, critical).item(),
         float(2 * stdtr(max(freedom, 1), -divide(abs(strata.gap), np.sqrt(variance)))),
-        stratum_tests.cochran_q(strata),
+        stratum_tests.cochran_q(strata) if isinstance(strata, Stratified) else NAN,
         _doubt_of_mean(strata, variance, shape),
     )
+
+
+def _excess(pair: AdjustedPair) -> float:
+    """The group's positive decisions, beyond those that the reference's rates would give it."""
+    if isinstance(pair, Stratified):
+        return float(pair.by_cell(pair.sample.count)[:, 1] @ np.diff(pair.means)[:, 0])
+    return float(pair.matched[1] * pair.gap)
+
+
+def _robustness(pair: AdjustedPair) -> float:
+    """Cinelli and Hazlett's robustness value, to two digits."""
+    explained = divide(pair.gap**2, pair.moments(1, pair.gap)[0] * pair.clusters.sum())
+    value = 2 / (1 + np.sqrt(1 + divide(4, explained)))
+    return float(f"{value:.2g}")
 
 
 @dataclass(frozen=True)
@@ -102,65 +127,116 @@ class _Metric:
     among: np.ndarray | None
     pool: Pool
     relative: np.ndarray | None = None
+    pairs: dict[tuple, AdjustedPair | None] = field(default_factory=dict)  # those worked out
 
 
 @dataclass(frozen=True)
 class Adjustment:
-    """One attribute's rows, with their strata."""
+    """One attribute's rows, with the strata that they are compared within, or the controls.
+
+    `is_as_shown` says that those are the strata that the tables show.
+    """
 
     sample: Sample
+    is_as_shown: bool = True
 
     @cached_property
     def _rows_of(self) -> list[np.ndarray]:
         order = np.argsort(self.sample.group, kind="stable")
         return np.split(order, self.sample.by_group(np.ones(len(order))).cumsum().astype(int)[:-1])
 
+    def _rows(self, metric: _Metric, pair: tuple[int, int]) -> np.ndarray:
+        rows = np.concatenate([self._rows_of[pair[1]], self._rows_of[pair[0]]])
+        return rows if metric.among is None else rows[metric.among[rows]]
+
+    def _compared(self, rows: np.ndarray, group: int, values: np.ndarray) -> AdjustedPair | None:
+        """None if nobody can be."""
+        stratum = self.sample.stratum
+        if not isinstance(stratum, Strata):
+            both = self.sample.take(rows)
+            strata = Stratified.of(both, both.group == group, values[rows])
+            return strata if len(strata.kept) else None
+        rows = rows[stratum.codes[rows] >= 0]
+        side = (self.sample.group[rows] == group).astype(np.intp)
+        if side.all() or not side.any():
+            return None
+        modelled = Modelled.of(self.sample.take(rows), side, values[rows])
+        return modelled if modelled.overlap > 1e-3 and modelled.sizes.all() else None
+
+    def _pair(
+        self, metric: _Metric, pair: tuple[int, int], is_relative: bool = False
+    ) -> AdjustedPair | None:
+        if (pair, is_relative) not in metric.pairs:
+            values = metric.relative if is_relative else metric.values
+            compared = None
+            if values is not None:
+                compared = self._compared(self._rows(metric, pair), pair[0], values)
+            metric.pairs[pair, is_relative] = compared
+        return metric.pairs[pair, is_relative]
+
+    def _gaps(self, metric: _Metric, pair: tuple[int, int], alpha: float, pooled: Pooled) -> Gaps:
+        judging = metric.judging
+        standardized = judging.standardized(pooled.difference, *pair, alpha)
+        gaps = Gaps(
+            pooled.difference, pooled.ratio, standardized=Interval(*map(float, standardized))
+        )
+        has_complement = judging.limits.complement or judging.has_impact
+        if judging.metric in RATES and has_complement and (compared := self._pair(metric, pair)):
+            return gaps._replace(complement=compared.complement().rate_ratio(alpha).item())
+        if relative := self._pair(metric, pair, is_relative=True):
+            return gaps._replace(ratio=metric.pool(relative, alpha).ratio)
+        return gaps
+
+    def _sides(self, metric: _Metric, pair: tuple[int, int]) -> tuple[Side, Side]:
+        """Where no table shows how many people were compared, each side has that number."""
+        compared = self._pair(metric, pair)
+        relative = self._pair(metric, pair, is_relative=True)
+        is_small = self._is_small(metric)
+        sides = []
+        for side, group in zip((1, 0), pair, strict=True):
+            told = Side(self.sample.attribute.groups[group], is_small=bool(is_small[group]))
+            if compared:
+                value = float(compared.pooled[side])
+                told = told._replace(value=value if metric.among is None else min(max(value, 0), 1))
+            if compared and not self.is_as_shown:
+                told = told._replace(rows=max(int(compared.clusters[side]), 1))
+            sides.append(told._replace(relative=float(relative.pooled[side])) if relative else told)
+        return sides[0], sides[1]
+
     def _gap(
         self, metric: _Metric, family: Family, alpha: float, pair: tuple[int, int]
     ) -> Contrast:
         judging = metric.judging
-        group, other = pair
-        rows = np.concatenate([self._rows_of[other], self._rows_of[group]])
-        if metric.among is not None:
-            rows = rows[metric.among[rows]]
-        both = self.sample.take(rows)
-        strata = Stratified.of(both, both.group == group, metric.values[rows])
-        used = int(strata.sample.count.sum())
-        pooled = metric.pool(strata, alpha) if used else _UNMATCHED
-        standardized = judging.standardized(pooled.difference, group, other, alpha)
-        gaps = Gaps(
-            pooled.difference, pooled.ratio, standardized=Interval(*map(float, standardized))
-        )
-        values = relative = [NAN, NAN]
-        shortfall = NAN
-        if used:
-            values = strata.pooled[::-1].tolist()
-        if used and judging.metric in RATES and (judging.limits.complement or judging.has_impact):
-            gaps = gaps._replace(
-                complement=replace(strata, values=1 - strata.values).rate_ratio(alpha).item()
-            )
-        if used and metric.relative is not None:
-            of_relative = Stratified.of(both, both.group == group, metric.relative[rows])
-            gaps = gaps._replace(ratio=metric.pool(of_relative, alpha).ratio)
-            relative = of_relative.pooled[::-1].tolist()
-        if used and judging.metric == SELECTION.name:
-            excess = float(strata.by_cell(strata.sample.count)[:, 1] @ np.diff(strata.means)[:, 0])
-            shortfall = excess if judging.favorable is False else -excess
-        names = self.sample.attribute.groups
-        is_small = self._is_small(metric)
-        one, two = (
-            Side(names[at], value, is_small=bool(is_small[at]), relative=ratio)
-            for at, value, ratio in zip(pair, values, relative, strict=True)
+        rows = self._rows(metric, pair)
+        people = np.bincount(self.sample.group[rows] == pair[0], self.sample.count[rows], 2)
+        compared = self._pair(metric, pair)
+        pooled = metric.pool(compared, alpha) if compared else _UNMATCHED
+        if isinstance(compared, Modelled) and compared.overlap < LEAST_OVERLAP:
+            pooled = pooled._replace(declined="little_overlap")
+        matched = compared.matched if compared else np.zeros(2)
+        sides = self._sides(metric, pair)
+        scope = Adjusted(
+            int(matched.sum()),
+            int(people.sum() - matched.sum()),
+            len(compared.kept) if isinstance(compared, Stratified) else 0,
+            pooled.heterogeneity_p,
+            robustness=_robustness(compared) if compared and not pooled.declined else NAN,
         )
         gap = judging.contrast(
-            Adjusted(used, int(both.count.sum()) - used, len(strata.kept), pooled.heterogeneity_p),
+            scope,
             family,
-            (one, two),
-            gaps,
-            judging.limits_of(group, other),
-            Reason(pooled.declined, names[group]) if pooled.declined else None,
+            sides,
+            self._gaps(metric, pair, alpha, pooled),
+            judging.limits_of(*pair),
+            Reason(pooled.declined, sides[0].name) if pooled.declined else None,
         )
-        return replace(gap, p_value=NAN if gap.declined else pooled.p_value, shortfall=shortfall)
+        smaller = int(people[1] <= people[0])
+        if gap.verdict == WITHIN and matched[smaller] < (1 - MOST_UNMATCHED) * people[smaller]:
+            gap = replace(gap, declined=Reason("many_unmatched", sides[1 - smaller].name))
+        if compared and judging.metric == SELECTION.name:
+            excess = _excess(compared)
+            gap = replace(gap, shortfall=excess if judging.favorable is False else -excess)
+        return replace(gap, p_value=NAN if pooled.declined else pooled.p_value)
 
     def _is_small(self, metric: _Metric) -> np.ndarray:
         among = 1 if metric.among is None else metric.among

@@ -129,7 +129,8 @@ class Judging:
         metric = quantity(name)
         band = usual_band(standard) if metric.has_ratio else None
         if "value" not in metric.needs:
-            return cls(name, Limits(standard.tolerance, ratio=band), favorable, standard, sets)
+            limits = Limits(max(standard.tolerance, metric.least_tolerance), ratio=band)
+            return cls(name, limits, favorable, standard, sets)
         values = outputs.by_row("mean_error" if "label" in metric.needs else "mean")
         limits = Limits(np.nan, standard.sd_tolerance, band)
         if standard.value_tolerance is not None:

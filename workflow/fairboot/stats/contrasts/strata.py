@@ -40,8 +40,11 @@ class Cells:
         outcomes = replace(outputs.outcomes, attribute=key, cluster=cluster)
         self._outputs = replace(outputs, outcomes=outcomes)
 
-    def contrasts(self, judging: Judging) -> list[Contrast]:
-        """They hold together over all the strata in which both groups have a value."""
+    def contrasts(self, judging: Judging, are_breaches: bool | None = None) -> list[Contrast]:
+        """They hold together over all the strata in which both groups have a value.
+
+        `are_breaches` picks those that are shown to break a limit, or those that are not.
+        """
         if not len(self._one):
             return []
         cells = of_metric(judging.metric, self._outputs)
@@ -58,7 +61,13 @@ class Cells:
         gaps = gaps._replace(standardized=standardized)
         names = [self._attribute.groups[group] for group in groups.tolist()]
         contrasts = []
-        for at, (cell, reference) in enumerate(zip(one.tolist(), other.tolist(), strict=True)):
+        is_sure = np.array([doubt is None for doubt in cells.doubts])
+        is_breach = judging.limits_of(groups[one], groups[other]).any_broken(gaps)
+        is_breach = is_breach & is_sure[one] & is_sure[other]
+        is_wanted = (is_breach == are_breaches) | (are_breaches is None)
+        for at in np.flatnonzero(is_wanted).tolist():
+            cell = int(one[at])
+            reference = int(other[at])
             doubtful = cell if cells.doubts[cell] else reference
             doubt = cells.doubts[doubtful]
             group, rest = (

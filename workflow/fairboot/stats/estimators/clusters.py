@@ -16,6 +16,8 @@ from fairboot.core.summary import Summary
 PRIOR_CLUSTERS = 2.0
 FEWEST_WITH_OUTCOME = 3  # clusters with the rarer outcome, below which other groups are consulted
 RARE_SHARE, PLAUSIBLE = 0.1, 0.01  # of large clusters that a group may have missed by chance
+FEWEST_MATCHED = 15  # clusters that hold both groups, which it takes to trust what they cancel
+PSEUDO_PAIRS = 2  # discordant ones, added to a matched contrast's variance
 
 
 def allow_for_few(
@@ -108,8 +110,8 @@ class ClusterEffect:
 
     Attributes
     ----------
-    independent
-        By group, the variance if the rows were independent.
+    independent, people
+        By group, the variance if the rows were independent, and their effective number.
     residual, left_out, extreme
         By piece: its part in the error of the rate; the jackknife's version of that; and the part
         that it would have if all its rows were the same.
@@ -119,6 +121,7 @@ class ClusterEffect:
 
     clusters: Clusters
     independent: np.ndarray
+    people: np.ndarray
     residual: np.ndarray
     left_out: np.ndarray
     extreme: np.ndarray
@@ -128,9 +131,15 @@ class ClusterEffect:
 
     @classmethod
     def of(
-        cls, clusters: Clusters, summary: Summary, shares: Sequence[Share], variances: np.ndarray
+        cls,
+        clusters: Clusters,
+        summary: Summary,
+        shares: Sequence[Share],
+        values: np.ndarray,
+        sizes: np.ndarray,
     ) -> "ClusterEffect":
-        """For the sum of `shares`, whose `variances` for independent rows are shares × groups."""
+        """For the sum of `shares`. Their values and effective sizes are shares × groups."""
+        variances = divide(values * (1 - values), sizes)
         group, parts = clusters.group, np.zeros((5, len(clusters.group)))
         for share, variance in zip(shares, variances, strict=True):
             hits, size = total(clusters.sums, share.hits), total(clusters.sums, share.among)
@@ -154,7 +163,10 @@ class ClusterEffect:
         informative, with_outcome = map(clusters.effective_count, (further_rows, rarer))
         freedom = np.minimum(informative - 1, with_outcome - 0.5).clip(0)
         lacking = (with_outcome < FEWEST_WITH_OUTCOME) & (informative >= FEWEST_WITH_OUTCOME)
-        return cls(clusters, variances.sum(axis=0), residual, left_out, extreme, freedom, lacking)
+        independent = variances.sum(axis=0)
+        return cls(
+            clusters, independent, sizes.min(axis=0), residual, left_out, extreme, freedom, lacking
+        )
 
     def grown(self, factor: np.ndarray) -> "ClusterEffect":
         """The same effect, if it had been estimated from `factor` times the clusters."""
@@ -189,10 +201,44 @@ class ClusterEffect:
     def _products(self) -> list[np.ndarray]:
         return [self.clusters.cross_products(part) for part in (self.left_out, self.extreme)]
 
-    def of_sharing(self, one: Any, other: Any, scale: np.ndarray, alpha: float) -> np.ndarray:
+    def of_contrast(self, one: Any, other: Any, scale: np.ndarray, alpha: float) -> np.ndarray:
+        """The design effect of the groups at the indexes `one`, in their contrast with `other`.
+
+        The contrast is of each group times its `scale`. The effect is below 1 in a matched design,
+        where most clusters hold both groups.
+        """
+        sharing = self._of_sharing(one, other, scale, alpha)
+        effects = self.of_groups(alpha)
+        of_one, of_other = (np.maximum(effects[side] * sharing, 1) for side in (one, other))
+        independent = self.independent * scale**2
+        usual = of_one * independent[one] + of_other * independent[other]
+        return of_one * np.fmin(divide(self._matched_variance(one, other, scale, alpha), usual), 1)
+
+    def _matched_variance(
+        self, one: Any, other: Any, scale: np.ndarray, alpha: float
+    ) -> np.ndarray:
+        """The jackknife's, as in a paired t-test; NaN if the design is not matched."""
+
+        def of_gap(products: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            apart = np.diag(products) * scale**2
+            return apart[one] + apart[other], 2 * products[one, other] * scale[one] * scale[other]
+
+        jackknife, extreme = self._products
+        apart, shared = of_gap(extreme, divide(1, np.sqrt(np.diag(extreme))))
+        counts = self.clusters.effective_count(self.extreme)
+        count = np.minimum(counts[one], counts[other])
+        is_matched = (shared > apart / 2) & (count >= FEWEST_MATCHED)
+        is_matched &= ~self.lacks_outcome[one] & ~self.lacks_outcome[other]
+        apart, shared = of_gap(jackknife, scale)
+        student = (stdtrit(np.maximum(count - 1, 1), alpha / 2) / ndtri(alpha / 2)) ** 2
+        # Rows that are alike may differ between the groups all at once.
+        step = divide(self._ratios[1] * scale, self.people) ** 2
+        pseudo = PSEUDO_PAIRS * (step[one] + step[other]) / 2
+        return np.where(is_matched, (apart - shared).clip(0) * student + pseudo, np.nan)
+
+    def _of_sharing(self, one: Any, other: Any, scale: np.ndarray, alpha: float) -> np.ndarray:
         """The factor by which shared clusters change the variance of a contrast of two groups.
 
-        The contrast is of the groups at the indexes `one` and `other`, each times its `scale`.
         It is below 1 where a cluster's luck falls on both alike, and cancels.
         """
 

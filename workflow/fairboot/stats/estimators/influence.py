@@ -85,6 +85,7 @@ class MoverEstimates:
         gap = top.estimate - bottom.estimate
         low = gap - margin(top.estimate - top.low, bottom.high - bottom.estimate)
         high = gap + margin(top.high - top.estimate, bottom.estimate - bottom.low)
-        ratio = intervals.ratio(*(side._replace(low=side.low.clip(0)) for side in (top, bottom)))
+        positive = [side._replace(low=side.low.clip(0)) for side in (top, bottom)]
+        ratio = intervals.ratio(positive[0], positive[1], shared)
         is_signed = (top.estimate < 0) | (bottom.estimate < 0)
         return Interval(gap, low, high), Interval(*np.where(is_signed, np.nan, ratio))

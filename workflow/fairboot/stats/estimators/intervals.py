@@ -100,17 +100,20 @@ def difference(one: Interval, other: Interval) -> Interval:
     return added(one, other.negated())
 
 
-def _lowest_ratio(top: Interval, bottom: Interval) -> np.ndarray:
+def _lowest_ratio(top: Interval, bottom: Interval, correlation: Any) -> np.ndarray:
     """The r at which the lower limit of top − r × bottom is 0: a root of a quadratic."""
     a = bottom.estimate**2 - (bottom.high - bottom.estimate) ** 2
     b = top.estimate * bottom.estimate
+    if np.any(correlation):
+        b = b - correlation * (top.estimate - top.low) * (bottom.high - bottom.estimate)
     c = top.estimate**2 - (top.estimate - top.low) ** 2
     root = divide(c, b + np.sqrt(np.maximum(b**2 - a * c, 0)))
     return np.where((top.low == 0) & ~np.isnan(bottom.estimate), 0.0, root)
 
 
-def ratio(top: Interval, bottom: Interval) -> Interval:
+def ratio(top: Interval, bottom: Interval, correlation: Any = 0.0) -> Interval:
     """Limits for top ÷ bottom. Over 0, the estimate is NaN and the upper limit infinite."""
     with np.errstate(divide="ignore", over="ignore"):
-        high = 1 / _lowest_ratio(bottom, top)
-    return Interval(divide(top.estimate, bottom.estimate), _lowest_ratio(top, bottom), high)
+        high = 1 / _lowest_ratio(bottom, top, correlation)
+    low = _lowest_ratio(top, bottom, correlation)
+    return Interval(divide(top.estimate, bottom.estimate), low, high)

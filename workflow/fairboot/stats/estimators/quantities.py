@@ -15,6 +15,7 @@ from fairboot.stats.estimators.means import mean_by_group
 from fairboot.stats.estimators.rates import Design, SampledRate
 from fairboot.stats.estimators.root_mean_square import root_mean_square_by_group
 from fairboot.stats.estimators.scores import are_probabilities, with_doubts_of_labels
+from fairboot.stats.estimators.slope import slope_by_group
 
 
 def possible(outputs: Outputs) -> list[Quantity]:
@@ -46,6 +47,11 @@ def _auc(_: Quantity, outputs: Outputs) -> Estimated:
     return auc_by_group(outputs.sample, outputs.known(outputs.score), label)
 
 
+def _slope(metric: Quantity, outputs: Outputs) -> Estimated:
+    label = outputs.known(outputs.outcomes.label)
+    return slope_by_group(metric, outputs.sample, outputs.known(outputs.score), label)
+
+
 def _root_mean_square(metric: Quantity, outputs: Outputs) -> Estimated:
     return root_mean_square_by_group(metric, outputs.sample, outputs.by_row("mean_error"))
 
@@ -53,6 +59,7 @@ def _root_mean_square(metric: Quantity, outputs: Outputs) -> Estimated:
 # Of those that are no means.
 _ESTIMATORS: dict[str, Callable[[Quantity, Outputs], Estimated]] = {
     "roc_auc": _auc,
+    "calibration_slope": _slope,
     "root_mean_squared_error": _root_mean_square,
 }
 

@@ -95,10 +95,8 @@ class SampledRate:
     def cluster_effect(self) -> ClusterEffect | None:
         if self.design.clusters is None:
             return None
-        values, sizes = self._shares
-        variances = divide(values * (1 - values), sizes)
         return ClusterEffect.of(
-            self.design.clusters, self.design.summary, self.rate.shares, variances
+            self.design.clusters, self.design.summary, self.rate.shares, *self._shares
         )
 
     def design_effect(
@@ -121,7 +119,7 @@ class SampledRate:
         found = effect.of_groups(alpha)[groups]
         if against is not None and effect.clusters.are_shared:
             scale = 1 / values.mean(axis=0) if relative else np.ones(len(self.values))
-            found = np.maximum(found * effect.of_sharing(groups, against, scale, alpha), 1)
+            found = effect.of_contrast(groups, against, scale, alpha)
         return found + (effect.clusters.unseen_share**2 * sizes.sum(axis=0))[groups]
 
     def _limits(self, groups: Any, effect: np.ndarray, alpha: float, trim: float) -> Interval:

@@ -4,24 +4,16 @@ In a large stratum each row is an independent unit. A small one cannot show its 
 is one unit itself. That holds however many tiny strata there are, and whether or not they differ.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
-from fairboot.core.interval import Interval
 from fairboot.core.metrics import divide
 from fairboot.core.sample import Sample
-from fairboot.stats.estimators import intervals
-from fairboot.stats.estimators.intervals import PAIR_TRIM
-from fairboot.stats.estimators.normal import student
-from fairboot.stats.estimators.rates import off_the_edge
+from fairboot.stats.estimators.adjusted_pair import AdjustedPair
 
 LARGE = 5  # independent units on each side
-FREEDOM_TO_NARROW = 20  # that it takes to trust a variance below that of unstratified rows
-PSEUDO_ROWS = 2  # discordant ones, added to the variance
-FEW_CLUSTERS_WITH_OUTCOME = 5
 
 
 def _sums(keys: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -31,11 +23,12 @@ def _sums(keys: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 @dataclass(frozen=True)
-class Stratified:
+class Stratified(AdjustedPair):
     """Rows of the strata that hold both sides. `cell` is 2 × stratum + side; the reference is 0."""
 
     sample: Sample
     cell: np.ndarray
+    side: np.ndarray
     values: np.ndarray
     kept: np.ndarray  # each stratum's own code
 
@@ -47,7 +40,7 @@ class Stratified:
         matched[0] = False
         rows = np.flatnonzero(matched[stratum])
         cell = (matched.cumsum() - 1)[stratum[rows]] * 2 + side[rows]
-        return cls(sample.take(rows), cell, values[rows], np.flatnonzero(matched) - 1)
+        return cls(sample.take(rows), cell, cell % 2, values[rows], np.flatnonzero(matched) - 1)
 
     def by_cell(self, amounts: np.ndarray) -> np.ndarray:
         """Strata × sides."""
@@ -75,12 +68,11 @@ class Stratified:
 
     @cached_property
     def pooled(self) -> np.ndarray:
-        """Each side's mean, over the same mix of strata."""
         return self.weights @ self.means
 
     @property
-    def gap(self) -> float:
-        return float(self.pooled[1] - self.pooled[0])
+    def matched(self) -> np.ndarray:
+        return self.by_cell(self.sample.count).sum(axis=0)
 
     @cached_property
     def _pull(self) -> np.ndarray:
@@ -89,7 +81,6 @@ class Stratified:
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        """Each side's effective number of people."""
         return 1 / (self._pull**2 * self.squares).sum(axis=0)
 
     @cached_property
@@ -107,7 +98,6 @@ class Stratified:
 
     @cached_property
     def clusters(self) -> np.ndarray:
-        """Each side's effective number of clusters, or else of people."""
         if self.sample.cluster is None:
             return self.sizes
         pull = self._pull.ravel()[self.cell] * self.sample.total
@@ -140,7 +130,6 @@ class Stratified:
         return excess * np.sqrt(np.nan_to_num(1 - noise).clip(0))
 
     def moments(self, times: float, gap: float) -> tuple[float, float]:
-        """The variance and the third moment of group − `times` × reference − `gap`."""
         sample, totals, means, large = self.sample, self.totals, self.means, self._is_large[:, None]
         excess = means[:, 1] - times * means[:, 0] - gap
         base = ((totals * means).sum(axis=1) - totals[:, 1] * gap) / (totals @ [1, abs(times)])
@@ -173,45 +162,5 @@ class Stratified:
                 )
         return float(variance), float(third)
 
-    def _clusters_with_rarer_outcome(self) -> int:
-        assert self.sample.cluster is not None
-        is_rarer = self.values == (self.pooled < 0.5)[self.cell % 2]
-        pieces = np.unique((self.sample.cluster * 2 + self.cell % 2)[is_rarer])
-        return int(np.bincount(pieces % 2, minlength=2).min())
-
-    def _unstratified(self, times: float) -> float:
-        rates = off_the_edge(self.pooled.clip(0, 1), self.sizes)
-        return float(rates * (1 - rates) / self.sizes @ [times**2, 1])
-
-    def _design_effect(self, times: float, gap: float, alpha: float) -> float:
-        """For rates: the variance ÷ that of two plain proportions, allowing for its own error."""
-        unstratified = self._unstratified(times)
-        seen = self.moments(times, gap)[0] / unstratified
-        pseudo = PSEUDO_ROWS * float(self.sizes**-2.0 @ [times**2, 1]) / 2 / unstratified
-        cautious = seen * float(student(alpha, self.freedom) / ndtri(alpha / 2)) ** 2 + pseudo
-        if self.sample.cluster is None:
-            return (
-                min(cautious, max(seen, 1)) if self.freedom >= FREEDOM_TO_NARROW else max(seen, 1)
-            )
-        ceiling = max(float((self.sizes / self.clusters).max()), seen)
-        if self._clusters_with_rarer_outcome() < FEW_CLUSTERS_WITH_OUTCOME:
-            return ceiling
-        return min(cautious if self.freedom >= FREEDOM_TO_NARROW else max(cautious, 1), ceiling)
-
-    def _rate_limits(self, effect: float, alpha: float) -> tuple[Interval, Interval]:
-        limits = intervals.proportion(self.pooled.clip(0, 1), self.sizes / effect, alpha, PAIR_TRIM)
-        return limits.at(1), limits.at(0)
-
-    def rate_gap(self, alpha: float) -> Interval:
-        return intervals.difference(
-            *self._rate_limits(self._design_effect(1, self.gap, alpha), alpha)
-        )
-
-    def rate_ratio(self, alpha: float) -> Interval:
-        ratio = float(divide(self.pooled[1], self.pooled[0]))
-        contrast = (ratio, 0.0) if ratio > 0 else (1.0, self.gap)
-        return intervals.ratio(*self._rate_limits(self._design_effect(*contrast, alpha), alpha))
-
-    def rate_p_value(self) -> float:
-        error = np.sqrt(self._design_effect(1, self.gap, 0.05) * self._unstratified(1))
-        return float(2 * ndtr(-abs(self.gap) / error))
+    def complement(self) -> "Stratified":
+        return replace(self, values=1 - self.values)

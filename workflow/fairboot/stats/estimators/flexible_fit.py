@@ -1,0 +1,271 @@
+"""Predict some columns from the controls, with curves and products, leaving each person out.
+
+It is a ridge regression, for which leaving one out has a closed form. So there are no random folds,
+and a table of counts gives what its rows would.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_solve, solve_triangular
+from scipy.sparse import csr_array
+
+from fairboot.core.controls import Control
+from fairboot.core.sample import Sample
+
+ROWS_AT_ONCE = 10_000
+FURTHEST = 6  # standard deviations, beyond which a value is no further out
+MOST_KNOTS = 160  # of all the numbers together
+MOST_KNOTS_EACH = 60
+MOST_IN_PRODUCTS = 20
+STEP_PLACES = 4_096
+MOST_STEPS = 3  # for each guide
+BENDS = np.array([-1.5, -0.75, 0, 0.75, 1.5])  # of a prediction, in standard deviations
+# Penalties, in people. Straight lines and categories have next to none.
+FREE = 1e-4
+OF_A_KNOT = 0.3
+OF_PRODUCTS = 5  # for each product that there is, unless its own part is clear
+CLEAR = 3  # standard errors
+MANY_PER_TERM = 200  # people or clusters, of whom no one sways the fit
+MOST_LEVERAGE = 0.9
+
+
+def _standardized(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    centred = values - np.average(values, weights=weights)
+    deviation = np.sqrt(np.average(centred**2, weights=weights))
+    return centred / deviation if deviation > 1e-12 * np.abs(values).max() else 0 * centred
+
+
+def _quantiles(values: np.ndarray, shares: np.ndarray, count: np.ndarray) -> np.ndarray:
+    if (count == 1).all():
+        return np.sort(values)[(shares * len(values)).astype(int)]
+    order = np.argsort(values)
+    return values[order[np.searchsorted(count[order].cumsum(), shares * count.sum(), "right")]]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A constant, lines and categories; then hinges at each number's knots; then products.
+
+    Attributes
+    ----------
+    numbers, flags
+        Rows × columns: the standardised numbers, and whether a row is in each category.
+    """
+
+    numbers: np.ndarray
+    flags: np.ndarray
+    knots: np.ndarray
+    people: float
+
+    @classmethod
+    def of(cls, controls: Sequence[Control], count: np.ndarray) -> "Terms":
+        numbers = []
+        flags = []
+        for control in controls:
+            values = control.values
+            if control.levels is not None:
+                people = np.bincount(values, count)
+                others = np.argsort(-people, kind="stable")[1 : np.count_nonzero(people)]
+                flags += [values == level for level in others]
+                continue
+            if (is_missing := np.isnan(values)).any():
+                flags.append(is_missing)
+                if is_missing.all():
+                    continue
+                mean = np.average(values[~is_missing], weights=count[~is_missing])
+                values = np.where(is_missing, mean, values)
+            # Twice, so that one wild value does not squash the others together.
+            for _ in range(2):
+                values = _standardized(values, count).clip(-FURTHEST, FURTHEST)
+            numbers.append(values)
+        flags.sort(key=lambda flag: -(count @ flag))
+        each = min(
+            round(count.sum() ** (1 / 3)), MOST_KNOTS_EACH, MOST_KNOTS // max(len(numbers), 1)
+        )
+        shares = np.linspace(0, 1, each + 2)[1:-1]
+        knots = [_quantiles(values, shares, count) for values in numbers]
+        return cls(
+            np.reshape(numbers, (-1, len(count))).T,
+            np.array(flags, bool).reshape(-1, len(count)).T,
+            np.reshape(knots, (len(numbers), each)),
+            count.sum(),
+        )
+
+    @cached_property
+    def _pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of numbers and the commonest categories. Only a number has a square."""
+        numbers = self.numbers.shape[1]
+        one, other = np.triu_indices(min(numbers + self.flags.shape[1], MOST_IN_PRODUCTS))
+        is_new = (one < other) | (one < numbers)
+        return one[is_new], other[is_new]
+
+    @cached_property
+    def penalties(self) -> np.ndarray:
+        """The fewer people there are for each knot, the smoother the curves."""
+        lines = 1 + self.numbers.shape[1] + self.flags.shape[1]
+        crowding = 1 + 20 * self.knots.size / self.people
+        products = len(self._pairs[0])
+        penalties = [FREE, OF_A_KNOT * crowding, OF_PRODUCTS * products]
+        return np.repeat(penalties, [lines, self.knots.size, products])
+
+    @property
+    def is_product(self) -> np.ndarray:
+        return np.arange(len(self.penalties))[::-1] < len(self._pairs[0])
+
+    def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """Some rows at a time, with their terms × rows."""
+        one, other = self._pairs
+        for start in range(0, len(self.numbers), ROWS_AT_ONCE):
+            rows = np.s_[start : start + ROWS_AT_ONCE]
+            numbers = self.numbers[rows].T
+            lines = np.vstack([numbers, 2.0 * self.flags[rows].T])
+            size = lines.shape[1]
+            hinges = (numbers[:, None] - self.knots[..., None]).clip(0).reshape(-1, size)
+            yield rows, np.vstack([np.ones(size), lines, hinges, lines[one] * lines[other]])
+
+
+class LeftOut(NamedTuple):
+    """The `residuals` are targets × rows, and a row `is_alone` if nobody else is like it.
+
+    Rows' residuals share the fit's errors, which raises a variance by the factor `sharing`.
+    """
+
+    residuals: np.ndarray
+    is_alone: np.ndarray
+    sharing: float
+
+
+def _ridge(gram: np.ndarray, penalties: np.ndarray) -> tuple[np.ndarray, bool]:
+    return np.linalg.cholesky(gram + np.diag(penalties)), True
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Of targets × rows. `guides` are the two combinations of them that choose among the terms."""
+
+    terms: Terms
+    targets: np.ndarray
+    guides: np.ndarray
+    sample: Sample
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """In effective people."""
+        sample = self.sample
+        return sample.total * sample.total.sum() / sample.square.sum()
+
+    @cached_property
+    def _sums(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of the products of the terms with each other, and with the targets."""
+        size = len(self.terms.penalties)
+        gram = np.zeros((size, size))
+        moments = np.zeros((size, len(self.targets)))
+        for rows, block in self.terms.blocks():
+            moments += block @ (self._weights[rows] * self.targets[:, rows]).T
+            block *= np.sqrt(self._weights[rows])
+            gram += block @ block.T
+        return gram, moments
+
+    @cached_property
+    def _penalties(self) -> np.ndarray:
+        """A product that clearly predicts a guide is not shrunk."""
+        gram, moments = self._sums
+        inverse = cho_solve(_ridge(gram, self.terms.penalties), np.eye(len(gram)))
+        of_guides = moments @ self.guides.T
+        slopes = inverse @ of_guides
+        squares = (self.guides @ self.targets) ** 2 @ self._weights
+        noise = (squares - (slopes * of_guides).sum(axis=0)) / self._weights.sum()
+        variances = np.outer(((inverse @ gram) * inverse).sum(axis=1), noise).clip(1e-20)
+        is_clear = (slopes**2 > CLEAR**2 * variances).any(axis=1)
+        return np.where(is_clear & self.terms.is_product, FREE, self.terms.penalties)
+
+    @cached_property
+    def _predictions(self) -> np.ndarray:
+        """Of the guides, by the terms alone."""
+        gram, moments = self._sums
+        slopes = cho_solve(_ridge(gram, self._penalties), moments @ self.guides.T)
+        return np.hstack([slopes.T @ block for _, block in self.terms.blocks()])
+
+    @cached_property
+    def _steps(self) -> list[tuple[int, float]]:
+        """Numbers, and values at which a guide may jump: its residuals' running sum peaks there."""
+        edges = np.linspace(-FURTHEST, FURTHEST, STEP_PLACES + 1)
+        residuals = (self.guides @ self.targets - self._predictions) * self._weights
+        peaks: list[list] = [[] for _ in residuals]
+        for at, values in enumerate(self.terms.numbers.T):
+            place = (
+                ((values + FURTHEST) / (edges[1] - edges[0])).astype(int).clip(max=STEP_PLACES - 1)
+            )
+            for of_guide, left in zip(peaks, residuals, strict=True):
+                running = np.abs(np.bincount(place, left).cumsum()).round(9)
+                of_guide.append((-running.max(), at, edges[running.argmax() + 1]))
+        return sorted({peak[1:] for of_guide in peaks for peak in sorted(of_guide)[:MOST_STEPS]})
+
+    @cached_property
+    def _indexes(self) -> np.ndarray:
+        return np.array([_standardized(row, self._weights) for row in self._predictions])
+
+    def _further(self, rows: slice) -> np.ndarray:
+        """Terms for the steps; and bends, as a chance levels off where a sum of terms does not."""
+        indexes = self._indexes[:, rows].clip(-FURTHEST, FURTHEST)
+        bends = (indexes[:, None] - BENDS[:, None]).clip(0).reshape(-1, indexes.shape[1])
+        steps = [self.terms.numbers[rows, at] >= edge for at, edge in self._steps]
+        return np.vstack([bends, *steps])
+
+    @cached_property
+    def _solved(self) -> tuple[np.ndarray, np.ndarray]:
+        """With the further terms last: Cholesky's factor, and the slopes."""
+        gram, moments = self._sums
+        size = len(gram)
+        more = 2 * len(BENDS) + len(self._steps)
+        across = np.zeros((more, size + more + len(self.targets)))
+        for rows, block in self.terms.blocks():
+            further = self._further(rows)
+            weighted = further * self._weights[rows]
+            across += np.hstack([weighted @ x.T for x in (block, further, self.targets[:, rows])])
+        gram = np.vstack([np.hstack([gram, across[:, :size].T]), across[:, : size + more]])
+        factor = _ridge(gram, np.r_[self._penalties, [OF_A_KNOT] * more])
+        return factor[0], cho_solve(factor, np.vstack([moments, across[:, size + more :]]))
+
+    @cached_property
+    def _cluster(self) -> np.ndarray | None:
+        cluster = self.sample.cluster
+        return None if cluster is None else np.unique(cluster, return_inverse=True)[1]
+
+    def left_out(self) -> LeftOut:
+        factor, slopes = self._solved
+        cluster = self._cluster
+        units = int(self.terms.people if cluster is None else cluster.max() + 1)
+        is_swayed = units < MANY_PER_TERM * len(slopes)
+        residuals = self.targets.copy()
+        leverage = np.zeros(len(self._weights))
+        sums = np.zeros((units if is_swayed and cluster is not None else 0, len(slopes)))
+        for rows, block in self.terms.blocks():
+            further = self._further(rows)
+            residuals[:, rows] -= slopes[: len(block)].T @ block + slopes[len(block) :].T @ further
+            if not is_swayed:
+                continue
+            whitened = solve_triangular(factor, np.vstack([block, further]), lower=True)
+            leverage[rows] = (
+                (whitened**2).sum(axis=0) * self._weights[rows] / self.sample.count[rows]
+            )
+            if cluster is not None:
+                places = cluster[rows], np.arange(block.shape[1])
+                sums += (
+                    csr_array((self._weights[rows], places), (units, block.shape[1])) @ whitened.T
+                )
+        is_alone = leverage > MOST_LEVERAGE
+        leverage = leverage.clip(max=MOST_LEVERAGE)
+        left_out = residuals / (1 - leverage)
+        if is_swayed and cluster is not None:  # whose mean is left out as a whole
+            totals = np.bincount(cluster, self._weights)
+            of_clusters = ((sums**2).sum(axis=1) / totals).clip(max=MOST_LEVERAGE)[cluster]
+            means = np.array([np.bincount(cluster, self._weights * x) / totals for x in residuals])
+            left_out += means[:, cluster] * (1 / (1 - of_clusters) - 1 / (1 - leverage)).clip(0)
+            # A cluster that is a control too has no mean left to err in.
+            leverage = np.where(of_clusters < MOST_LEVERAGE, of_clusters, 0).clip(leverage)
+        return LeftOut(left_out, is_alone, 1 / (1 - np.average(leverage, weights=self._weights)))

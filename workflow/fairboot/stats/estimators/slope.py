@@ -1,0 +1,59 @@
+"""The calibration slope: that of a logistic regression of the label on the score's logit."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from fairboot.core.metrics import divide
+from fairboot.core.quantities import Quantity
+from fairboot.core.sample import Sample
+from fairboot.stats.estimators.estimated import Estimated
+from fairboot.stats.estimators.influence import Errors, effective_units
+from fairboot.stats.estimators.normal import Normal
+
+NEAREST = 1e-4  # to 0 or 1 that a score is taken to be, so that its logit is finite
+MOST_ROUNDS = 40
+FEWEST_OF_A_LABEL = 20
+
+
+def _fitted(sample: Sample, logits: np.ndarray, label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By Newton's method, in all the groups at once: the slopes, and each row's influence."""
+    group = sample.group
+    intercept, slope = np.zeros((2, len(sample.attribute.groups)))
+    for _ in range(MOST_ROUNDS):
+        chance = expit(intercept[group] + slope[group] * logits)
+        weight = sample.total * chance * (1 - chance)
+        centre = np.nan_to_num(divide(sample.by_group(weight * logits), sample.by_group(weight)))
+        centred = logits - centre[group]
+        information = sample.by_group(weight * centred**2)
+        residual = label - chance
+        step = np.nan_to_num(
+            divide(sample.by_group(sample.total * residual * centred), information)
+        )
+        shift = divide(sample.by_group(sample.total * residual), sample.by_group(weight))
+        slope += step
+        intercept += np.nan_to_num(shift) - step * centre
+        if np.abs(step).max() < 1e-9:
+            break
+    # Scores that part the labels perfectly, or that do not vary, have no slope.
+    is_found = (np.abs(step) < 1e-6) & (information > 1e-9 * sample.by_group(sample.total))
+    influence = np.nan_to_num(divide(residual * centred, information[group])) * is_found[group]
+    return np.where(is_found, slope, np.nan), influence
+
+
+def slope_by_group(
+    metric: Quantity, sample: Sample, score: np.ndarray, label: np.ndarray
+) -> Estimated:
+    logits = logit(score.astype(float).clip(NEAREST, 1 - NEAREST))
+    slopes, influence = _fitted(sample, logits, label)
+    errors = Errors.of(sample, influence)
+    correlation = np.eye(len(slopes))
+    if errors.correlation is not None:
+        correlation = np.where(correlation, 1, errors.correlation)
+    deviations = np.sqrt(errors.variance)
+    fewest = np.min([effective_units(sample, side * 1.0) for side in (label, ~label)], axis=0)
+    doubts = [
+        "undefined" if np.isnan(slope) else "few_of_a_label" if few < FEWEST_OF_A_LABEL else None
+        for slope, few in zip(slopes, fewest + 1e-9, strict=True)
+    ]
+    estimates = Normal(slopes, correlation * np.outer(deviations, deviations), fewest - 1)
+    return Estimated(metric, sample.attribute, estimates, sample.by_group(sample.count), doubts)
