@@ -7,7 +7,7 @@ from math import inf, log
 
 from fairboot.core.contrast import Against, Contrast, Side
 from fairboot.core.interval import Interval
-from fairboot.core.quantities import group_metric
+from fairboot.core.quantities import SLOPE, group_metric
 from fairboot.core.records import Subject, is_missing
 from fairboot.core.scopes import Alarm, Period, Recent, Search, Spread
 from fairboot.core.verdicts import EXCEEDS, UNDEFINED, WITHIN, Gaps
@@ -94,6 +94,8 @@ class Claim:
             return False
         if group.value == other.value and exact.verdict != EXCEEDS:
             return False
+        if self.metric == SLOPE:  # the one that is further from 1 comes first
+            return abs(group.value - 1) < abs(other.value - 1)
         is_above = group.value > other.value if exact.is_ratio_alone else exact.is_above
         is_lower_first = self.harms == "lower" or exact.against == Against.HIGHEST
         return is_above == is_lower_first

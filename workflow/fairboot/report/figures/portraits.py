@@ -134,11 +134,11 @@ def _of_gaps(report: Report, claim: Claim) -> Portrait:
 def _of_strata(report: Report, claim: Claim) -> Portrait:
     """The two groups in the one stratum, with the interval of their gap."""
     assert isinstance(claim.contrast.scope, Stratum)
-    gap = claim.contrast
-    level = Interval(gap.group.value, *(gap.other.value + end for end in gap.difference[1:]))
-    other = 1 - gap.other.value if counts_negatives(claim) else gap.other.value
-    title = f"in {claim.contrast.scope.name}, against {gap.other.name} (the ring)"
-    mark = Mark(gap.group.name, _told(claim, level), True, other)
+    other = claim.better.value
+    level = Interval(*(other + end for end in claim.gaps.difference))
+    other = 1 - other if counts_negatives(claim) else other
+    title = f"in {claim.contrast.scope.name}, against {claim.better.name} (the ring)"
+    mark = Mark(claim.worse.name, _told(claim, level), True, other)
     return Portrait(capital(title), _axis(report, claim), _scale(claim.metric), [mark])
 
 
