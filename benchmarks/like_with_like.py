@@ -1,4 +1,4 @@
-"""AUC by group beside fairlearn, and many strata and all cut-offs beside the plain audit.
+"""AUC by group beside fairlearn, and controls and all cut-offs beside the plain audit.
 
 python -m benchmarks.like_with_like
 """
@@ -46,12 +46,19 @@ def million_rows() -> None:
         site=rng.integers(10_000, size=len(table)),
         score=(table.label + rng.normal(size=len(table))).round(6),
     )
+    numbers = {f"x{at}": rng.normal(size=len(table)).round(3) for at in range(10)}
     with scratch() as folder:
+        table.assign(**numbers).to_csv(wide := folder / "controls.csv", index=False)
         table.to_csv(path := folder / "decisions.csv", index=False)
         shared = fairboot_command("audit", path, "--label=label", "--group=group")
         commands = {
             "the plain audit": [*shared, "--decision=decision"],
             "10,000 strata": [*shared, "--decision=decision", "--control=site"],
+            "ten numeric controls": [
+                *fairboot_command("audit", wide, "--label=label", "--group=group"),
+                "--decision=decision",
+                *(f"--control={name}" for name in numbers),
+            ],
             "all cut-offs": [*shared, "--score=score", "--table=thresholds"],
             "AUC and all cut-offs": [*shared, "--score=score"],
         }

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from fairboot.core.controls import Control
 from fairboot.core.sample import Sample
 
-ROWS_AT_ONCE = 10_000
+ROWS_AT_ONCE = 2_000
 FURTHEST = 6  # standard deviations, beyond which a value is no further out
 MOST_KNOTS = 160  # of all the numbers together
 MOST_KNOTS_EACH = 60
