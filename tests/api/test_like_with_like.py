@@ -131,6 +131,47 @@ def test_a_stratum_that_breaks_a_limit_is_named_and_fails_the_gate(tmp_path):
     assert "in “R1”" in (tmp_path / "page.html").read_text("utf-8")
 
 
+def test_a_stratum_can_break_a_limit_without_the_reference():
+    even = counts(a=(10_000, 20_001), b=(10_000, 20_000), c=(10_000, 20_000)).assign(job="r")
+    frame = pd.concat([even, counts(b=(90, 100), c=(10, 100)).assign(job="q")])
+    found = audit(frame, control="job", favorable=True)
+    assert "in “q”, “c” is worse off than “b”" in found.findings[0] and len(found.failures()) == 1
+
+
+def test_a_strata_breach_stands_beside_a_number_that_does_not_explain_it(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"g": rng.choice(["a", "b"], 4000), "job": rng.choice(list("pqrstuvw"), 4000)})
+    frame["x"] = rng.normal(size=4000)
+    frame["d"] = rng.random(4000) < np.where((frame.g == "b") & (frame.job == "q"), 0.15, 0.5)
+    found = fairboot.audit(frame, decision="d", group="g", control=["job", "x"], favorable=True)
+    assert "in “q”, “b” is worse off" in found.findings[0] and len(found.table("strata")) == 8
+    found.report(tmp_path / "page.html")
+
+
+def test_a_wild_code_in_a_control_leaves_the_others_adjusted():
+    frame = loans()
+    frame.loc[:19, "score"] = 999_999_999
+    assert abs(prices(frame).adjusted.estimate[0]) < 0.08
+
+
+def test_dates_are_quantities():
+    frame = loans().assign(days=lambda rows: (3000 * rows.score).round())
+    frame["date"] = pd.Timestamp("2000-01-01") + pd.to_timedelta(frame.days, "D")
+    expected = prices(frame, control=["days", "debt"]).adjusted.estimate[0]
+    for dates in (frame.date, frame.date.dt.strftime("%Y-%m-%d 12:00")):
+        found = prices(frame.assign(date=dates), control=["date", "debt"]).adjusted.estimate[0]
+        assert found == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_rare_value_of_a_control_names_no_stratum(tmp_path):
+    frame = loans(600).assign(pay=lambda rows: 1000 * (rows.index % 12))
+    frame.loc[[frame.g.eq(name).idxmax() for name in "ab"], "pay"] = 987_654
+    found = prices(frame, control="pay")
+    found.report(tmp_path / "page.html")
+    assert {"11000", "rare value 1 of pay"} <= set(found.table("strata").stratum)
+    assert "987654" not in (tmp_path / "page.html").read_text("utf-8")
+
+
 def test_strata_are_allowed_for_in_their_number():
     rng = np.random.default_rng(0)
 

@@ -64,6 +64,10 @@ def test_hispanic_people_are_one_category_whatever_their_race():
     sizes = found.impact.set_index("group").rows
     assert sizes[["F", "Hispanic or Latino", "White", "F+Asian"]].tolist() == [10, 8, 4, 2]
     assert found.unknown == {"sex": 0, "ethnicity+race": 4, "sex+ethnicity+race": 4}
+    frame["yes"] = frame.ethnicity.map({"Hispanic": "Y", "Latino": "Y", "Not Hispanic": "N", "no": "N"})
+    official = frame.assign(race=frame.race + " (Not Hispanic or Latino)")
+    turned = fairboot.audit(official, **options | {"group": ["sex", "race+yes"]})
+    assert turned.impact.rows.tolist() == found.impact.rows.tolist()
     with pytest.raises(fairboot.InputError, match="'Declined' does not say"):
         fairboot.audit(frame.fillna({"ethnicity": "Declined"}), **options)
 

@@ -40,6 +40,12 @@ class Strata(Attribute):
             finer=None if self.finer is None else self.finer[rows],
         )
 
+    def only(self, name: str) -> "Strata":
+        """With the rows of every other stratum in none."""
+        is_inside = self.codes == self.groups.index(name)
+        finer = None if self.finer is None else np.where(is_inside, self.finer, -1)
+        return replace(self, codes=np.where(is_inside, self.codes, -1), finer=finer)
+
 
 def are_alike(strata: Attribute) -> bool:
     """Whether the people of each of these strata are alike in every control."""

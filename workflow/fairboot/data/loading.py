@@ -84,6 +84,13 @@ def _counts(table: Table, column: str, sieve: Sieve) -> np.ndarray:
     return count.astype(np.int64)
 
 
+def _check_selected(table: Table, column: str, count: str) -> None:
+    selected = numbers(table, column)
+    if (wrong := (selected < 0) | (selected > numbers(table, count)) | (selected % 1 > 0)).any():
+        problem = f"it should be a whole number from 0 to {table.find(count)!r}. Mend it."
+        raise table.error(problem, column, wrong)
+
+
 def _wanted_rows(table: Table, spec: TableSpec) -> Sieve:
     """A sieve over the rows that `keep` asks for, which has counted the others."""
     if table.frame.empty:
@@ -92,6 +99,8 @@ def _wanted_rows(table: Table, spec: TableSpec) -> Sieve:
     sieve.drop(_blank_rows(table.frame), "blank")
     if spec.count:
         sieve.count = _counts(table, spec.count, sieve)
+        for column in filter(None, (model.selected for model in spec.decisions.values())):
+            _check_selected(table, column, spec.count)
         sieve.kept &= sieve.count > 0  # such a row stands for nobody
     for column, selection in sorted(spec.keep.items()):
         sieve.drop(
@@ -140,15 +149,10 @@ def _decisions(
 
 
 def _selected(table: Table, spec: TableSpec, column: str, sieve: Sieve) -> np.ndarray:
-    """How many of each row's people were."""
+    """How many of each row's people were. An engine may have joined rows that are the same."""
     assert spec.count is not None and sieve.count is not None
-    selected = _complete_numbers(table, column, sieve).astype(float)
-    count = numbers(table, spec.count)
-    if (wrong := (selected < 0) | (selected > count) | (selected % 1 > 0)).any():
-        problem = f"it should be a whole number from 0 to {table.find(spec.count)!r}. Mend it."
-        raise table.error(problem, column, wrong)
-    # An engine may have joined rows that are the same.
-    return np.rint(np.nan_to_num(selected) * (sieve.count / count)).astype(np.int64)
+    selected = np.nan_to_num(_complete_numbers(table, column, sieve).astype(float))
+    return np.rint(selected * (sieve.count / numbers(table, spec.count))).astype(np.int64)
 
 
 def _complete_numbers(table: Table, column: str, sieve: Sieve) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from fairboot.core.metrics import SELECTION, plain_form
 from fairboot.core.quantities import Quantity
 from fairboot.core.records import PUBLIC, Record
 from fairboot.core.sample import Outputs
+from fairboot.core.scopes import Stratum
 from fairboot.core.standard import Standard
 from fairboot.core.summary import UNKNOWN, Attribute, Summary, tally
 from fairboot.stats.cell_sizes import cell_sizes, differs_by_few
@@ -24,7 +25,7 @@ from fairboot.stats.contrasts.judging import Judging, error_sets
 from fairboot.stats.contrasts.paired import conclude
 from fairboot.stats.contrasts.pairs import Pairs
 from fairboot.stats.contrasts.public_cut_offs import ROUNDED_AWAY, public_thresholds
-from fairboot.stats.contrasts.strata import Cells
+from fairboot.stats.contrasts.strata import Cells, confirmed, place_of
 from fairboot.stats.contrasts.thresholds import SWEPT_RATES, Sweep
 from fairboot.stats.estimators import quantities, scores
 from fairboot.stats.estimators.estimated import Estimated
@@ -182,7 +183,7 @@ class Examination:
             analysis.contrasts += list(
                 beside_raw(list(self._adjusted(self.outputs.stratum)), analysis.contrasts)
             )
-            analysis.contrasts += self._in_strata(are_breaches=True)
+            analysis.contrasts += self._breaches
         return analysis
 
     def against_scores(self, others: list[tuple[Record, np.ndarray]]) -> list[Record]:
@@ -205,37 +206,49 @@ class Examination:
         ]
         return conclude(records, alpha)
 
-    def _in_strata(self, are_breaches: bool) -> list[Contrast]:
-        """Either the breaches that count at a gate, or all the other gaps.
-
-        Within a band of a number people still differ, so a gap there shows nothing by itself.
-        """
+    @cached_property
+    def _by_stratum(self) -> list[Judging]:
+        """The metrics that are followed in each."""
         stratum = self.outputs.stratum
         if stratum is None or (len(stratum.groups) == 1 and not are_alike(stratum)):
             return []
-        judgings = [self._judgings[metric.name] for metric in self._means]
-        if self.outputs.decides:
-            rates = (self.decisions.judgings[name] for name in self.lead_rates)
-            judgings = [*rates, *judgings]
-        counted = set(map(plain_form, self.standard.judged))
-        if not are_alike(stratum) or self.standard.gate_on == "raw":
-            counted = set()
-        contrasts = []
-        for judging in judgings:
-            judging = judging.as_at_gate()
-            is_counted = plain_form(judging.metric) in counted
-            if is_counted or not are_breaches:
-                gaps = self._cells.contrasts(judging, are_breaches if is_counted else None)
-                contrasts += [replace(gap, is_judged=are_breaches) for gap in gaps]
-        return contrasts
+        rates = self.lead_rates if self.outputs.decides else []
+        judgings = [self.decisions.judgings[name].as_at_gate() for name in rates]
+        return judgings + [self._judgings[metric.name] for metric in self._means]
 
     @cached_property
     def _cells(self) -> Cells:
         return Cells(self.outputs)
 
+    def _adjusted_within(self, strata: Strata, name: str) -> Iterator[Contrast]:
+        """One stratum's gaps, allowing for the number of strata."""
+        alone = strata.only(name)
+        alpha = (1 - self.standard.confidence) / len(strata.groups)
+        standard = replace(self.standard, confidence=1 - alpha)
+        outputs = replace(self.outputs, stratum=alone)
+        for gap in replace(self, outputs=outputs, standard=standard)._adjusted(alone):
+            yield replace(gap, scope=Stratum(name))
+
+    @cached_property
+    def _breaches(self) -> list[Contrast]:
+        """The strata that count at a gate. What their people still differ in is adjusted for."""
+        counted = set(map(plain_form, self.standard.judged))
+        breaches = [
+            replace(gap, is_judged=True)
+            for judging in self._by_stratum
+            if plain_form(judging.metric) in counted and self.standard.gate_on != "raw"
+            for gap in self._cells.breaches(judging)
+        ]
+        stratum = self.outputs.stratum
+        if not isinstance(stratum, Strata) or are_alike(stratum):
+            return breaches
+        return confirmed(breaches, partial(self._adjusted_within, stratum))
+
     def strata(self) -> Analysis:
         """Without the breaches, which are in the `analysis`."""
-        return Analysis(self._in_strata(are_breaches=False))
+        said = set(map(place_of, self._breaches))
+        gaps = (gap for judging in self._by_stratum for gap in self._cells.gaps(judging))
+        return Analysis([replace(x, is_judged=False) for x in gaps if place_of(x) not in said])
 
     @property
     def _swept(self) -> list[Judging]:

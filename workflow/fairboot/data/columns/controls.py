@@ -9,7 +9,7 @@ from fairboot.data.columns.categories import Categories, categories
 from fairboot.data.columns.conditions import FEW_NUMBERS
 from fairboot.data.columns.features import is_numeric
 from fairboot.data.columns.groups import NO_GROUP, cut, note_doubtful_names
-from fairboot.data.columns.numbers import numbers
+from fairboot.data.columns.numbers import is_typed, numbers
 from fairboot.data.columns.twins import note_twins
 from fairboot.data.sieve import MISSING_REFUSED
 from fairboot.data.table import Table
@@ -49,7 +49,47 @@ def _is_number(table: Table, spec: TableSpec, column: str) -> bool:
         return True
     if table.find(column) in map(table.find, spec.categorical):
         return False
-    return table.column(column).nunique() > FEW_NUMBERS and is_numeric(table, column)
+    if table.column(column).nunique() <= FEW_NUMBERS:
+        return False
+    return _is_dated(table.column(column)) or is_numeric(table, column)
+
+
+def _is_dated(column: pd.Series) -> bool:
+    """Typed dates are written in this way too."""
+    if is_typed(column):
+        return False
+    written = column.dropna().head(1000).astype("str").str.strip()
+    return bool(written[written != ""].str.match(r"\d{4}-\d\d-\d\d([ T]|$)").mean() > 0.5)
+
+
+def _days(table: Table, column: str) -> np.ndarray:
+    """The time of day is ignored."""
+    written = categories(table, column)
+    dates = pd.to_datetime(
+        [name[:10] for name in written.names], format="%Y-%m-%d", errors="coerce"
+    )
+    if (wrong := np.isin(written.codes, np.flatnonzero(dates.isna()))).any():
+        problem = "among dates, it should be one such as 2024-01-31. Mend it, or name it in"
+        raise table.error(f"{problem} `missing_values` (--missing-value).", column, wrong)
+    return np.r_[dates.to_numpy("datetime64[D]").astype(float), np.nan][written.codes]
+
+
+def _by_value(
+    table: Table, column: str, control: Control, kept: np.ndarray, people: np.ndarray
+) -> Categories:
+    """A quantity's own values. Names are handed on, so those of few people are not told."""
+    written = categories(table, column)
+    codes, values = pd.factorize(control.values, sort=True)
+    is_known = codes >= 0
+    spelling = np.zeros(len(values), int)
+    spelling[codes[is_known]] = written.codes[kept][is_known]
+    is_rare = np.bincount(codes[is_known], people[is_known]) < LARGE_STRATA
+    places = is_rare.cumsum()
+    names = [
+        f"rare value {places[at]} of {control.name}" if is_rare[at] else written.names[code]
+        for at, code in enumerate(spelling.tolist())
+    ]
+    return Categories(codes, names)
 
 
 def _with_missing(part: Categories, spec: TableSpec) -> Categories:
@@ -58,7 +98,8 @@ def _with_missing(part: Categories, spec: TableSpec) -> Categories:
 
 def _control(table: Table, spec: TableSpec, column: str, kept: np.ndarray) -> Control:
     if _is_number(table, spec, column):
-        values = numbers(table, column).astype(float)
+        is_dated = not spec.control[column].cuts and _is_dated(table.column(column))
+        values = _days(table, column) if is_dated else numbers(table, column).astype(float)
         is_lacking = np.isnan(values)
         levels = None
     else:
@@ -120,7 +161,7 @@ def _information_kept(alike: np.ndarray, attribute: Attribute, people: np.ndarra
 
 def _needs_model(
     controls: list[Control],
-    has_cuts: bool,
+    may_be_codes: bool,
     alike: np.ndarray,
     attributes: list[Attribute],
     people: np.ndarray,
@@ -134,7 +175,7 @@ def _needs_model(
         return False
     is_whole = is_few and len(quantities) == 1 and not (quantities[0] % 1 > 0).any()
     are_large = people[alike >= 0].sum() >= LARGE_STRATA * (alike.max() + 1)
-    enough = KEPT_OF_CODES if is_whole and not has_cuts else KEPT / 2 if are_large else KEPT
+    enough = KEPT_OF_CODES if is_whole and may_be_codes else KEPT / 2 if are_large else KEPT
     return any(_information_kept(alike, attribute, people) < enough for attribute in attributes)
 
 
@@ -166,12 +207,12 @@ def strata(
     table.note(CONTROL_MAY_BE_BIASED.format(repr(name)))
 
     alike = _alike(controls, is_known)
-    has_cuts = any(how.cuts for how in spec.control.values())
+    may_be_codes = not any(spec.control[x].cuts or _is_dated(table.column(x)) for x in columns)
     people = np.ones(len(alike)) if count is None else count * 1.0
-    is_modelled = _needs_model(controls, has_cuts, alike, attributes, people)
+    is_modelled = _needs_model(controls, may_be_codes, alike, attributes, people)
     quantities = [control for control in controls if control.levels is None]
     whole = [repr(x.name) for x in quantities if not (x.values % 1 > 0).any()]
-    if is_modelled and whole and not has_cuts:
+    if is_modelled and whole and may_be_codes:
         table.note(AS_NUMBERS.format(", ".join(whole)))
 
     parts = []
@@ -183,8 +224,7 @@ def strata(
             if not is_modelled or len(controls) - len(quantities) <= FEW_CONTROLS:
                 parts.append(Categories(control.values, list(control.levels)))
         elif not is_modelled and alike.max() < MAX_STRATA:
-            part = _with_missing(categories(table, column), spec)
-            parts.append(Categories(part.codes[kept], part.names))
+            parts.append(_with_missing(_by_value(table, column, control, kept, people), spec))
     shown = _crossed(table, name, parts, is_known)
     is_finer = not is_modelled and alike.max() + 1 > len(shown.names)
     return Strata(

@@ -8,27 +8,32 @@ from fairboot.data.columns.categories import Categories
 from fairboot.data.table import Table
 
 HISPANIC = "Hispanic or Latino"
-_YES = re.compile(r"(hisp|latin).*|y|yes|true|1")
-_NO = re.compile(r"(not|non)\W*(hisp|latin).*|n|no|false|0")
+_HISPANIC = "(hisp|latin).*"
+_YES = re.compile(rf"{_HISPANIC}|y|yes|true|1")
+_NO = re.compile(rf"(not|non)\W*{_HISPANIC}|n|no|false|0")
 
 
-def _is_ethnicity(part: Categories) -> bool:
-    return any(re.search("hisp|latin", name.casefold()) for name in part.names)
+def _answers(part: Categories) -> float:
+    """The share of its values that say yes or no."""
+    names = [name.casefold() for name in part.names]
+    return sum(bool(_YES.fullmatch(x) or _NO.fullmatch(x)) for x in names) / max(len(names), 1)
 
 
 def as_one(table: Table, columns: list[str], parts: list[Categories]) -> Categories:
     """Hispanic or Latino people are one category, whatever their race."""
-    at = int(_is_ethnicity(parts[1]) and not _is_ethnicity(parts[0]))
+    at = int(_answers(parts[1]) > _answers(parts[0]))
     ethnicity = parts[at]
     race = parts[1 - at]
-    names = list(dict.fromkeys([*race.names, HISPANIC]))
+    races = [HISPANIC if re.match(_HISPANIC, name.casefold()) else name for name in race.names]
+    names = list(dict.fromkeys([*races, HISPANIC]))
+    by_race = np.array([*map(names.index, races), -1])[race.codes]
     codes = np.full(len(race.codes), -1, np.int16)
     for code, name in enumerate(ethnicity.names):
         rows = ethnicity.codes == code
         if _YES.fullmatch(name.casefold()):
             codes[rows] = names.index(HISPANIC)
         elif _NO.fullmatch(name.casefold()):
-            codes[rows] = race.codes[rows]
+            codes[rows] = by_race[rows]
         else:
             raise table.error(
                 f"{name!r} does not say whether a person is Hispanic or Latino. If it means"

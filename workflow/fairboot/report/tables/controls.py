@@ -69,6 +69,7 @@ def strata(report: Report) -> Grid:
         *context(report),
         titled(report),
         field("Group", "group", kind="context"),
+        REFERENCE,
         field("Stratum", "stratum", kind="text"),
         Column(
             "Rows of group and reference",
@@ -82,7 +83,7 @@ def strata(report: Report) -> Grid:
     ]
     caption = (
         "The gap in each stratum, real ones first. One metric's intervals hold together. One that"
-        " exceeds counts at a gate, if its people are alike in every control."
+        " exceeds counts at a gate, if it still does with any other controls adjusted for."
     )
     records = sorted(
         report.table("strata"), key=lambda x: (not x["real"], x["verdict"] == WITHHELD)
@@ -105,7 +106,11 @@ def stacked(report: Report, adjusted: list[Record], strata: list[Record], contro
     records = []
     for row in adjusted:
         records += [row["raw"] | {"line": "without controls"}, row | {"line": "like with like"}]
-        records += [x | {"line": f"  in {x['stratum']}"} for x in strata if _key(x) == _key(row)]
+        records += [
+            x | {"line": f"  in {x['stratum']}"}
+            for x in strata
+            if _key(x) == _key(row) and x["reference"] == row["reference"]
+        ]
     columns = [
         Column("", itemgetter("line"), brief=f"given {controls}"),
         Column("Gap", shown_gap, brief="gap"),

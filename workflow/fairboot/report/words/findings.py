@@ -7,7 +7,7 @@ from fairboot.core.scopes import Adjusted, Raw, Subgroup
 from fairboot.core.verdicts import UNDEFINED
 from fairboot.findings.choice import Choice, is_mitigated
 from fairboot.findings.claims import Claim
-from fairboot.report.formats import capital, quoted
+from fairboot.report.formats import capital, listed, quoted
 from fairboot.report.report import Report
 from fairboot.report.sentences import (
     Voice,
@@ -36,7 +36,7 @@ def voice(report: Report, dataset: str) -> Voice:
 def setting(report: Report, subject: Subject, is_scan: bool = False) -> list[str]:
     """The dataset, if there are several, and the attribute, which a scan has none of."""
     dataset = [f"on {subject.dataset}"] if len(report.datasets) > 1 else []
-    return dataset + ([] if is_scan else [f"by {subject.attribute.replace('+', ' and ')}"])
+    return dataset + ([] if is_scan else [f"by {listed(subject.attribute.split('+'))}"])
 
 
 def _models(report: Report, claim: Claim, alike: int) -> str:

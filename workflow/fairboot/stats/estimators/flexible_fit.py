@@ -39,6 +39,20 @@ def _standardized(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return centred / deviation if deviation > 1e-12 * np.abs(values).max() else 0 * centred
 
 
+def _without_chasms(values: np.ndarray) -> np.ndarray:
+    """Bring wild values, such as a code of 999999, to within the others' own range of them."""
+    is_known = ~np.isnan(values)
+    levels = np.unique(values[is_known])
+    if len(levels) < 3:
+        return values
+    widths = np.diff(levels[np.unique(np.linspace(0, len(levels) - 1, 21).astype(int))])
+    widest = 20 * np.quantile(widths, 0.5, method="lower")
+    if (steps := np.diff(levels)).max() <= widest:
+        return values
+    closed = np.r_[0, steps.clip(max=widest).cumsum(), np.nan]
+    return closed[np.searchsorted(levels, values)]
+
+
 def _quantiles(values: np.ndarray, shares: np.ndarray, count: np.ndarray) -> np.ndarray:
     if (count == 1).all():
         return np.sort(values)[(shares * len(values)).astype(int)]
@@ -72,14 +86,14 @@ class Terms:
                 others = np.argsort(-people, kind="stable")[1 : np.count_nonzero(people)]
                 flags += [values == level for level in others]
                 continue
+            values = _without_chasms(values)
             if (is_missing := np.isnan(values)).any():
                 flags.append(is_missing)
                 if is_missing.all():
                     continue
                 mean = np.average(values[~is_missing], weights=count[~is_missing])
                 values = np.where(is_missing, mean, values)
-            # Twice, so that one wild value does not squash the others together.
-            for _ in range(2):
+            for _ in range(2):  # so that a long tail does not squash the other values together
                 values = _standardized(values, count).clip(-FURTHEST, FURTHEST)
             numbers.append(values)
         flags.sort(key=lambda flag: -(count @ flag))

@@ -10,7 +10,6 @@ from fairboot.stats.estimators.estimated import Estimated
 from fairboot.stats.estimators.influence import Errors, effective_units
 from fairboot.stats.estimators.normal import Normal
 
-NEAREST = 1e-4  # to 0 or 1 that a score is taken to be, so that its logit is finite
 MOST_ROUNDS = 40
 FEWEST_OF_A_LABEL = 20
 
@@ -43,7 +42,10 @@ def _fitted(sample: Sample, logits: np.ndarray, label: np.ndarray) -> tuple[np.n
 def slope_by_group(
     metric: Quantity, sample: Sample, score: np.ndarray, label: np.ndarray
 ) -> Estimated:
-    logits = logit(score.astype(float).clip(NEAREST, 1 - NEAREST))
+    logits = logit(score.astype(float))
+    # A score of 0 or 1 is taken to be the most extreme of the others.
+    furthest = np.abs(logits[np.isfinite(logits)]).max(initial=1)
+    logits = logits.clip(-furthest, furthest)
     slopes, influence = _fitted(sample, logits, label)
     errors = Errors.of(sample, influence)
     correlation = np.eye(len(slopes))
