@@ -172,6 +172,7 @@ def test_a_rare_value_of_a_control_names_no_stratum(tmp_path):
     assert "987654" not in (tmp_path / "page.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_strata_are_allowed_for_in_their_number():
     rng = np.random.default_rng(0)
 

@@ -112,13 +112,13 @@ def test_a_relative_cut_off_never_parts_ties_and_says_where_it_fell(
     assert found.impact.selected.sum() == selected and said in found.warnings[0]
 
 
-def test_the_bias_audit_drops_only_its_notes_on_controls(tmp_path):
+def test_the_bias_audits_page_has_no_notes_for_the_auditor(tmp_path):
     frame = people(600).assign(adjusted=lambda f: f.group.replace({"a": "n/a"}))
     options = {"decision": "decision", "group": ["adjusted", "town"], "control": "label"}
     found = audit(frame, preset="ll144", **options)
     found.report(tmp_path / "r.html")
     page = html.unescape((tmp_path / "r.html").read_text("utf-8"))
-    assert [note in page for note in found.warnings] == [True, False]
+    assert [note in page for note in found.warnings] == [False, False]
 
 
 def test_the_bias_audit_counts_unknowns_and_excludes_small_groups_from_the_ratios_only(tmp_path):

@@ -17,7 +17,7 @@ with zipfile.ZipFile(_buffer := io.BytesIO(), "w") as _archive:
     _archive.writestr("readme.txt", "about")
     _archive.writestr("data/people.csv", people().to_csv(index=False))
 BODY = _buffer.getvalue()
-PACKED = gzip.compress(BODY)
+PACKED = gzip.compress(BODY, mtime=0)
 SHA256 = hashlib.sha256(BODY).hexdigest()
 
 
@@ -71,6 +71,7 @@ def test_passing_faults_are_retried(server, tmp_path):
 @pytest.mark.parametrize(
     ("script", "sha256", "said", "requests"),
     [([404], SHA256, "HTTP 404", 1), ([503] * 9, SHA256, "HTTP 503", 4), ([], "0" * 64, SHA256, 1)],
+    ids=["not found", "unavailable", "wrong checksum"],
 )
 def test_lasting_faults_are_named(server, tmp_path, script, sha256, said, requests):
     server.script += script

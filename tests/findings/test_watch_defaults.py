@@ -178,6 +178,7 @@ def test_a_studys_fairness_metrics_have_the_gates_verdict(tmp_path):
     assert not re.search(r">exceeds</[^>]*>\s*</td>", (study.results / "report.html").read_text())
 
 
+@pytest.mark.slow
 def test_a_studys_gate_rests_on_all_its_splits_as_its_findings_do(tmp_path):
     people(1500).drop(columns="decision").to_csv(tmp_path / "t.csv", index=False)
     dataset = {
