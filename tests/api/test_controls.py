@@ -52,7 +52,10 @@ def test_a_gap_that_the_raw_figures_mask_fails_the_gate():
     assert found.table("strata").ratio.tolist() == pytest.approx([0.75, 100 / 280])
     (row,) = found.adjusted.itertuples()
     assert (row.ratio, row.estimate, row.shortfall) == pytest.approx((0.625, -0.165, 450 + 180))
-    assert "Like with like" in found.failures()[0] and not audit(MASKED, **OPTIONS, gate_on="raw").failures()
+    assert (
+        "Like with like" in found.failures()[0]
+        and not audit(MASKED, **OPTIONS, gate_on="raw").failures()
+    )
     refused = audit(MASKED.assign(ok=1 - MASKED.ok), **OPTIONS, favorable=False).adjusted.iloc[0]
     assert (refused.impact_ratio, refused.shortfall) == pytest.approx((0.625, 630))
 

@@ -83,7 +83,10 @@ def test_many_controls_of_categories_keep_a_gap_that_matching_would_lose():
 def test_codes_are_not_taken_for_quantities():
     frame = loans(1200).assign(branch=lambda rows: pd.qcut(rows.score, 60, labels=False) * 37 % 60)
     as_text = frame.assign(branch="b" + frame.branch.astype(str))
-    for options in ({"control": "branch"}, {"control": ["branch", "debt"], "categorical": "branch"}):
+    for options in (
+        {"control": "branch"},
+        {"control": ["branch", "debt"], "categorical": "branch"},
+    ):
         ours, theirs = (prices(x, **options).adjusted.estimate[0] for x in (frame, as_text))
         assert ours == pytest.approx(theirs, abs=0.02) and abs(ours) < 0.1
     assert "--categorical" in " ".join(prices(frame, control=["branch", "debt"]).warnings)
@@ -140,7 +143,9 @@ def test_a_stratum_can_break_a_limit_without_the_reference():
 
 def test_a_strata_breach_stands_beside_a_number_that_does_not_explain_it(tmp_path):
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"g": rng.choice(["a", "b"], 4000), "job": rng.choice(list("pqrstuvw"), 4000)})
+    frame = pd.DataFrame(
+        {"g": rng.choice(["a", "b"], 4000), "job": rng.choice(list("pqrstuvw"), 4000)}
+    )
     frame["x"] = rng.normal(size=4000)
     frame["d"] = rng.random(4000) < np.where((frame.g == "b") & (frame.job == "q"), 0.15, 0.5)
     found = fairboot.audit(frame, decision="d", group="g", control=["job", "x"], favorable=True)

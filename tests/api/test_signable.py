@@ -13,7 +13,12 @@ import fairboot
 from tests.support import ROOT
 
 WIDE = pd.DataFrame(
-    [("F", "Black", 250, 100), ("F", "White", 400, 200), ("M", "Black", 20, 0), ("M", "White", 9, 9)],
+    [
+        ("F", "Black", 250, 100),
+        ("F", "White", 400, 200),
+        ("M", "Black", 20, 0),
+        ("M", "White", 9, 9),
+    ],
     columns=["sex", "race", "applicants", "hires"],
 )
 HIRING = {"preset": "ll144", "group": ["sex", "race"]}
@@ -21,7 +26,9 @@ HIRING = {"preset": "ll144", "group": ["sex", "race"]}
 
 def page_of(found, tmp_path):
     found.report(tmp_path / "page.html")
-    body = (tmp_path / "page.html").read_text("utf-8").partition("<body>")[2].partition("<script")[0]
+    body = (
+        (tmp_path / "page.html").read_text("utf-8").partition("<body>")[2].partition("<script")[0]
+    )
     return " ".join(html.unescape(re.sub("<[^>]*>", " ", body)).split())
 
 
@@ -64,7 +71,9 @@ def test_hispanic_people_are_one_category_whatever_their_race():
     sizes = found.impact.set_index("group").rows
     assert sizes[["F", "Hispanic or Latino", "White", "F+Asian"]].tolist() == [10, 8, 4, 2]
     assert found.unknown == {"sex": 0, "ethnicity+race": 4, "sex+ethnicity+race": 4}
-    frame["yes"] = frame.ethnicity.map({"Hispanic": "Y", "Latino": "Y", "Not Hispanic": "N", "no": "N"})
+    frame["yes"] = frame.ethnicity.map(
+        {"Hispanic": "Y", "Latino": "Y", "Not Hispanic": "N", "no": "N"}
+    )
     official = frame.assign(race=frame.race + " (Not Hispanic or Latino)")
     turned = fairboot.audit(official, **options | {"group": ["sex", "race+yes"]})
     assert turned.impact.rows.tolist() == found.impact.rows.tolist()
@@ -95,7 +104,9 @@ def risks(rng, rows, slope=1.0):
     group = np.repeat(["a", "b"], rows)
     odds = rng.normal(-1, 1.2, 2 * rows)
     label = rng.random(2 * rows) < expit(odds)
-    return pd.DataFrame({"g": group, "y": label, "s": expit(odds / np.where(group == "b", slope, 1))})
+    return pd.DataFrame(
+        {"g": group, "y": label, "s": expit(odds / np.where(group == "b", slope, 1))}
+    )
 
 
 def slopes(frame, **options):

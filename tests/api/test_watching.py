@@ -141,7 +141,10 @@ def test_surer_small_gaps_do_not_crowd_out_one_beyond_the_tolerance(cells):
     [
         ([("B", 2000, 0.8), ("C", 2000, 0.2)], "no rows of the reference, “A”"),
         ([(None, 2000, 0.5)], "no usable rows"),
-        ([("A", 90_000, 0.5), ("B", 90_000, 0.58), ("C", 90_000, 0.42)], "“B” has differed from “C”"),
+        (
+            [("A", 90_000, 0.5), ("B", 90_000, 0.58), ("C", 90_000, 0.42)],
+            "“B” has differed from “C”",
+        ),
     ],
 )
 def test_the_gate_fails_where_the_gaps_to_the_reference_show_nothing(later, said):

@@ -36,7 +36,9 @@ def assert_same_figures(table, before, name):
         table["high"] = before.high
     # Each pair has its own standard deviation, and gains from the clusters that it shares.
     for column in [key for key in kept if re.search("low$|high$|detectable", key)]:
-        assert table[column].tolist() == pytest.approx(before[column].astype(float).tolist(), abs=0.01, rel=0.05, nan_ok=True)
+        assert table[column].tolist() == pytest.approx(
+            before[column].astype(float).tolist(), abs=0.01, rel=0.05, nan_ok=True
+        )
         table[column] = before[column]
     pd.testing.assert_frame_equal(table, before[kept], rtol=1e-9, check_dtype=False)
 
