@@ -342,7 +342,7 @@ def test_negative_values_in_a_third_group_leave_the_ratio_of_two_others_limited(
 
 def test_a_tolerance_is_no_share_of_one_persons_value():
     frame = pd.concat([prices(a=10, b=10), pd.DataFrame({"g": ["chief"], "v": [246_000]})])
-    with pytest.raises(fairboot.InputError, match="'chief'.* fewer than 5 people"):
+    with pytest.raises(fairboot.InputError, match=r"'chief'.* fewer than 5 people"):
         fairboot.audit(frame, value="v", group="g", reference={"g": "chief"}, tolerance="5%").table(
             "gaps"
         )
