@@ -17,7 +17,7 @@ def test_the_examples_give_the_audits_tables_and_fail_its_gate(tmp_path):
         dataset["path"] = str(ROOT / "examples" / dataset["path"])
     datasets["applicants"]["control"] = {"score": {"cuts": [40]}}
     config = {"datasets": datasets, "fail_on": "exceeds", "bootstrap": {"resamples": 20}}
-    study = Folder(tmp_path).configure(config)
+    study = Folder(tmp_path).configure(config | {"joint": False})  # so that no model widens another
     done = study.run(check=False)
     assert done.returncode and "`fail_on: exceeds` fails on" in done.stderr
     assert not (study.results / "OUTDATED.txt").exists() and list(study.results.rglob("ll144.html"))
@@ -44,7 +44,7 @@ def test_the_examples_give_the_audits_tables_and_fail_its_gate(tmp_path):
     for (name, table), options in audits.items():
         ours = study.table(table).query(f"dataset == '{name}'").set_index(["group", "attribute"])
         theirs = (
-            fairboot.audit(datasets[name]["path"], **options)
+            fairboot.audit(datasets[name]["path"], **options, joint=False)
             .table(table)
             .set_index(["group", "attribute"])
         )

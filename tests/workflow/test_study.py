@@ -113,12 +113,13 @@ def test_existing_decisions_and_every_option_together(tmp_path):
         "fairness_metrics": ["equalized_odds", "consistency", "flip_rate", "generalized_entropy"],
         "score_metrics": ["roc_auc", "brier_score"],
         "bootstrap": {"resamples": 200},
+        "joint": False,  # so that the intervals are an audit's
     }
     folder = Folder(tmp_path).configure(config)
     folder.run("all", "resamples")
 
     options = {"weight": "w", "cluster": "person", "score": "p", "metric": config["score_metrics"]}
-    audited = fairboot.audit(table, "label", "decision", "group", **options).gaps
+    audited = fairboot.audit(table, "label", "decision", "group", **options, joint=False).gaps
     ours = folder.table("gaps").query("learner == 'ours' and attribute == 'group'")
     assert ours[["estimate", "low", "high"]].to_numpy() == pytest.approx(
         audited[["estimate", "low", "high"]].to_numpy()
@@ -165,6 +166,7 @@ def test_a_study_says_what_it_ignores_lacks_or_cannot_vouch_for(tmp_path):
         "mitigations": ["none", "reweighing", "equalized_odds"],
         "splits": 3,
         "bootstrap": {"resamples": 100},
+        "joint": False,  # so that the intervals are an audit's
     }
     folder = Folder(tmp_path).configure(config)
     folder.run()
@@ -181,7 +183,9 @@ def test_a_study_says_what_it_ignores_lacks_or_cannot_vouch_for(tmp_path):
     assert rows["given"].tolist() == [1001, 1200] and set(
         rows["trained"].xs("group", level="attribute")
     ) == {360}
-    audited = fairboot.audit(table, "label", "decision", "group", count="n", favorable=True).impact
+    audited = fairboot.audit(
+        table, "label", "decision", "group", count="n", favorable=True, joint=False
+    ).impact
     ours = folder.table("impact").query("dataset == 'given' and attribute == 'group'")
     assert ours[["ratio", "low", "high"]].to_numpy() == pytest.approx(
         audited[["ratio", "low", "high"]].to_numpy()

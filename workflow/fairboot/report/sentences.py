@@ -43,6 +43,7 @@ from fairboot.report.reasons import why, why_no_value
 TOO_FEW = "Withheld, as it rests on too few people."
 STRATA_DIFFER = 0.05
 FEW_ROWS = 50
+VAST_RATIO = 1_000  # an upper limit beyond it says nothing
 _REACHES = {EXCEEDS: "is beyond", WITHIN: "is within", INCONCLUSIVE: "is not shown to be within"}
 _DENIAL = re.compile("den[yi]|declin|reject|refus", re.IGNORECASE)
 _OPPOSITES = {
@@ -205,7 +206,7 @@ def _size(claim: Claim, voice: Voice) -> str:
         is_impact = claim.contrast.decisions == "favorable"
         said = f"that {'impact ' * is_impact}ratio{f' of {write(estimate)}' * (estimate < inf)}"
     interval = f"{voice.level} interval".strip()
-    if high == inf:
+    if high == inf or (claim.is_ratio and high > VAST_RATIO):
         return f"{said} ({interval} from {write(low)} upwards)"
     return said if is_missing(low) else f"{said} ({interval} {write(low)} to {write(high)})"
 
