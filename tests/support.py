@@ -118,12 +118,18 @@ class Folder:
         )
 
     def stamps(self):
-        """When each finished file was finished, by its path under results/."""
-        folder, found = self.results / ".stamps", {}
-        for stamp in folder.rglob("*.stamp"):
-            if json.loads(stamp.read_bytes())["recipe"]:
-                found[str(stamp.relative_to(folder).with_suffix(""))] = stamp.stat().st_mtime_ns
-        return found
+        """When each file of a finished job was finished, by its path under results/.
+
+        A job stamps its files one by one. If it is killed in between, it has to make all again.
+        """
+        folder = self.results / ".stamps"
+        stamps = {file: json.loads(file.read_bytes()) for file in folder.rglob("*.stamp")}
+        cut_short = {(file.parent, x["rule"]) for file, x in stamps.items() if not x["recipe"]}
+        return {
+            str(file.relative_to(folder).with_suffix("")): file.stat().st_mtime_ns
+            for file, stamp in stamps.items()
+            if (file.parent, stamp["rule"]) not in cut_short
+        }
 
     def published(self):
         files = [

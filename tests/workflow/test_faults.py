@@ -14,6 +14,7 @@ import pytest
 
 from fairboot.pipeline.runner import run_job
 from fairboot.storage import atomically
+from fairboot.stored.stamps import Stamps
 from tests.support import SMALL_STUDY, Folder, rules
 
 SHARDS = "models/sgc/logreg/aware/none/bootstrap"
@@ -170,7 +171,8 @@ def keeping_finished_work(folder):
         if "done: " in log.read_text()
     }
     yield
-    assert before.keys() <= folder.stamps().keys()
+    stamps = (folder.results / ".stamps" / f"{name}.stamp" for name in before)
+    assert all(json.loads(stamp.read_bytes())["recipe"] for stamp in stamps)
     assert logs == {log: log.stat().st_mtime_ns for log in logs}  # no finished job ran again
 
 
@@ -178,6 +180,16 @@ def assert_resumes(folder, clean, **how):
     with keeping_finished_work(folder):
         folder.run(**how)
     assert folder.tables() == clean.tables() and not list(folder.results.rglob("*.partial"))
+
+
+@pytest.mark.slow
+def test_a_job_that_was_killed_between_two_stamps_runs_again(study, finished):
+    model = study.results / "models/compas/logreg/aware/none"
+    Stamps(study.results).claim(str(model / "overview.json"), "aggregate_model")
+    assert "models/compas/logreg/aware/none/summary.csv" not in study.stamps()
+    assert "aggregate_model/compas.logreg.aware.none" in study.planned()
+    study.run("tables")
+    assert study.tables() == finished.tables()
 
 
 @pytest.mark.slow
