@@ -104,6 +104,31 @@ def matched(rng, templates, repeats=1, rate=0.5, gap=0.0, alike=0.9):
     }
 
 
+def crossed(rng, names, templates=40, of_names=0.3, gap=0.0, rate=0.5, kind="every name"):
+    """Each group has its own names, whose latent effects have the standard deviation `of_names`."""
+    template, group, name = np.indices((templates, 2, names)).reshape(3, -1)
+    if kind == "one name a try":
+        kept = name == rng.integers(names, size=(templates, 2))[template, group]
+        template, group, name = template[kept], group[kept], name[kept]
+    name = name if kind == "shared names" else name + names * group
+    luck = rng.normal(size=templates)[template] + 0.5 * rng.normal(size=len(group))
+    luck += of_names * rng.normal(size=(2 * names, 2))[name, group]
+    decision = luck / np.hypot(1.25**0.5, of_names) < ndtri(rate + gap * group)
+    attribute = Attribute("g", ("a", "b"), group)
+    outcomes = Outcomes(attribute, decision, cluster=template, crossed=name)
+    outputs = Outputs(outcomes, value=luck + gap * group)
+    estimated = of_metric("mean" if kind == "values" else SELECTION.name, outputs)
+    if any(estimated.doubts):
+        return {"declined": True}
+    _, low, high = estimated.contrasts(1, 0, 0.05)[0]
+    return {
+        "declined": False,
+        "covered": low <= gap <= high,
+        "width": float(high - low),
+        "real": low > 0 or high < 0,
+    }
+
+
 CELLS = [
     partial(shifted, rows=2_000),
     *(
@@ -126,6 +151,16 @@ CELLS = [
     *(
         partial(matched, templates=templates, repeats=10, rate=rate, gap=0.04, alike=alike)
         for templates, rate, alike in product([20, 50], [0.5, 0.1], [0.5, 0.98])
+    ),
+    *(
+        partial(crossed, names=names, of_names=of_names, gap=0.15, rate=rate)
+        for names, of_names, rate in product([2, 5, 20], [0, 0.3, 1], [0.4, 0.05])
+    ),
+    *(
+        partial(crossed, names=names, templates=templates, gap=0.15, rate=0.4, kind=kind)
+        for kind, (names, templates) in product(
+            ["one name a try", "shared names", "values"], [(5, 200), (12, 20), (12, 200)]
+        )
     ),
 ]
 

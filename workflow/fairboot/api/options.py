@@ -153,6 +153,8 @@ def _check_metric(name: str, options: AuditOptions) -> None:
         raise InputError(
             f"The metric {name!r} needs true outcomes. Name their column as `label` (--label)."
         )
+    if is_own(name) and len(_names(options.cluster)) > 1:
+        raise InputError(f"The metric {name!r} is resampled, which takes one `cluster`. Give one.")
     if name in OF_SCORES and options.score is None:
         raise InputError(f"The metric {name!r} needs scores. Name them as `score` (--score).")
 

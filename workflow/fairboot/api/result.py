@@ -24,7 +24,7 @@ from fairboot.findings.gate import failures
 from fairboot.output_files import check_replaceable, save, sealed
 from fairboot.report.definitions import TABLES
 from fairboot.report.documented import judgement
-from fairboot.report.formats import left_out_notes
+from fairboot.report.formats import left_out_notes, quoted
 from fairboot.report.report import Report
 from fairboot.report.sentences import gate_sentences
 from fairboot.report.tables.grids import as_it_is
@@ -223,6 +223,9 @@ class Result:
     @property
     def _scope(self) -> str:
         spec, cluster = self.spec, self.dataset.cluster
+        if cluster is not None and len(spec.clusters) > 1:
+            kinds = " and of ".join(map(quoted, spec.clusters))
+            return f"{self.rows:,} rows, taken as a sample of {kinds}."
         if cluster is not None:
             return (
                 f"{self.rows:,} rows, from {len(np.unique(cluster)):,} people or other units (the"

@@ -22,6 +22,7 @@ class Outcomes:
     favorable: bool | None = None  # whether a positive decision is good to get; None if not said
     count: np.ndarray | None = None
     weight_square: np.ndarray | None = None
+    crossed: np.ndarray | None = None  # a second kind of cluster
 
     @cached_property
     def summary(self) -> Summary:
@@ -47,4 +48,5 @@ class Outcomes:
             cluster=self.cluster,
             count=self.count,
             weight_square=self.weight_square,
+            crossed=self.crossed,
         )

@@ -19,6 +19,8 @@ class Sample:
         By row: its people, the sum of their weights, and the sum of the squares of those.
     stratum
         With controls. A row that lacks one has the code −1.
+    crossed
+        A second kind of cluster.
     """
 
     attribute: Attribute
@@ -27,6 +29,7 @@ class Sample:
     square: np.ndarray
     cluster: np.ndarray | None = None
     stratum: Attribute | None = None
+    crossed: np.ndarray | None = None
 
     @property
     def group(self) -> np.ndarray:
@@ -60,6 +63,7 @@ class Sample:
             self.square[rows],
             None if self.cluster is None else self.cluster[rows],
             None if self.stratum is None else self.stratum.take(rows),
+            None if self.crossed is None else self.crossed[rows],
         )
 
     def merged(self, kind: np.ndarray) -> tuple["Sample", np.ndarray]:
@@ -126,5 +130,7 @@ class Outputs:
         if rows.weight is not None:
             total = count * rows.weight
             square = count * (rows.weight**2 if rows.weight_square is None else rows.weight_square)
-        sample = Sample(rows.attribute, count, total, square, rows.cluster, self.stratum)
+        sample = Sample(
+            rows.attribute, count, total, square, rows.cluster, self.stratum, rows.crossed
+        )
         return sample if self._known.all() else sample.take(self._known)

@@ -72,7 +72,7 @@ class Units:
 
     Kind k of unit occurs `sizes[k]` times, and adds `amount[i]` to `cell[i]` wherever `kind[i]` is
     k. Cells number the places of a summary's `totals`, row by row. With clusters, `rows[i]` rows
-    make up that amount.
+    make up that amount, and `crossed[i]` is its cluster of any second kind.
     """
 
     sizes: np.ndarray
@@ -80,6 +80,7 @@ class Units:
     cell: np.ndarray
     amount: np.ndarray
     rows: np.ndarray | None = None
+    crossed: np.ndarray | None = None
 
     def matrix(self, cells: int) -> Any:
         from scipy.sparse import csr_array
@@ -138,6 +139,7 @@ def summarise(
     cluster: np.ndarray | None = None,
     count: np.ndarray | None = None,
     weight_square: np.ndarray | None = None,
+    crossed: np.ndarray | None = None,
 ) -> Summary:
     """Reduce rows to a summary. A row whose group is unknown is left out.
 
@@ -145,8 +147,8 @@ def summarise(
     ----------
     weight
         Sampling weights, which change the estimates and add no evidence.
-    cluster
-        Codes of the rows that were sampled together.
+    cluster, crossed
+        Codes of the rows that were sampled together, and the same for any second kind of cluster.
     count
         How many observed rows each row stands for.
     weight_square
@@ -157,9 +159,9 @@ def summarise(
         known = group != UNKNOWN
         group = group[known]
         cell = cell[known]
-        weight, cluster, count, weight_square = (
+        weight, cluster, count, weight_square, crossed = (
             None if column is None else column[known]
-            for column in (weight, cluster, count, weight_square)
+            for column in (weight, cluster, count, weight_square, crossed)
         )
     shape = len(attribute.groups), layout.size
     size = shape[0] * shape[1]
@@ -170,7 +172,7 @@ def summarise(
         totals = tally(place, size, _product(count, weight))
         squares = tally(place, size, _product(count, weight, weight, excess))
     if cluster is not None:
-        units = _cluster_units(place, cluster, weight, count)
+        units = replace(_cluster_units(place, cluster, weight, count), crossed=crossed)
     elif weight is not None:
         units = _banded_units(place, weight, count)
     else:  # rows of one cell are all the same kind of unit

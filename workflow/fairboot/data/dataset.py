@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # The arrays that may be None.
-BY_ROW = ("label", "weight", "cluster", "target", "test", "file", "row")
+BY_ROW = ("label", "weight", "cluster", "crossed", "target", "test", "file", "row")
 UNSAID_FAVORABLE = (
     "Who is harmed depends on whether a positive decision is good to get: "
     "set `favorable` (--favorable or --adverse), or `assistive` (--assistive) if it brings help"
@@ -32,6 +32,7 @@ class Dataset:
     weight: np.ndarray | None = None
     weight_square: np.ndarray | None = None  # its mean, where a row stands for unequal weights
     cluster: np.ndarray | None = None  # codes from 0
+    crossed: np.ndarray | None = None  # the same for a second kind of cluster
     count: np.ndarray | None = None  # how many people each row stands for
     decisions: dict[str, np.ndarray] = field(default_factory=dict)  # by model
     scores: dict[str, np.ndarray] = field(default_factory=dict)  # by model, where it has them
@@ -130,4 +131,5 @@ class Dataset:
             self.favorable,
             pick(self.count),
             pick(self.weight_square),
+            pick(self.crossed),
         )

@@ -9,7 +9,6 @@ from fairboot.data.dataset import Dataset
 from fairboot.data.table import Table
 from fairboot.spec.table import TableSpec
 
-FEW_CLUSTERS = 20
 SAMPLE = 100_000  # rows that are enough for a warning
 _UNKNOWN = re.compile(
     "unknown|declin|prefer not|undisclosed|not (given|stated|specified|disclosed)", re.I
@@ -47,12 +46,6 @@ def warn_of_doubts(table: Table, spec: TableSpec, dataset: Dataset) -> None:
         table.note(
             f"{spec.weight!r} is read as sampling weights, not as counts of people: "
             "if a row stands for several who were each observed, give it as `count` (--count)."
-        )
-    if dataset.cluster is not None and (count := dataset.cluster.max() + 1) < FEW_CLUSTERS:
-        table.note(
-            f"{spec.cluster!r} has only {count} cluster(s). The intervals allow for that, unless"
-            " some clusters that you did not see are wholly unlike these; resampled variances do"
-            " not."
         )
     for attribute in dataset.attributes[:2] if spec.preset else ():
         for name in filter(_UNKNOWN.search, attribute.groups):

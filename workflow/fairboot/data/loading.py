@@ -10,7 +10,8 @@ import pandas as pd
 from fairboot.core.summary import Attribute
 from fairboot.data.columns import groups
 from fairboot.data.columns.binary import Coding, binary
-from fairboot.data.columns.categories import Categories, categories
+from fairboot.data.columns.categories import Categories
+from fairboot.data.columns.clusters import cluster_codes, kinds_of_cluster
 from fairboot.data.columns.conditions import conditions
 from fairboot.data.columns.controls import strata
 from fairboot.data.columns.cut_offs import above_cut_off
@@ -35,7 +36,7 @@ def named_columns(spec: TableSpec) -> list[str]:
         how.column or "+".join(aliases.get(fold(part), part) for part in name.split("+"))
         for name, how in spec.sensitive.items()
     ]
-    roles = [spec.label and spec.label.column, spec.weight, spec.count, spec.cluster, *spec.keep]
+    roles = [spec.label and spec.label.column, spec.weight, spec.count, *spec.clusters, *spec.keep]
     for model in spec.decisions.values():
         roles += [model.column, model.score, model.value, model.selected]
     roles += [
@@ -185,17 +186,6 @@ def _weights(table: Table, column: str, sieve: Sieve) -> tuple[np.ndarray, np.nd
     return np.where(mean > 0, mean, weight), np.where(mean > 0, square, weight**2)
 
 
-def _clusters(table: Table, column: str, sieve: Sieve) -> np.ndarray:
-    if table.is_complete(column, "iu"):
-        codes = table.column(column).to_numpy()
-    else:  # ids may well differ in letter case alone
-        found = categories(table, column, fold_case=False)
-        groups.note_doubtful_names(table, column, found)
-        codes = found.codes
-        sieve.missing(codes < 0, column)
-    return codes
-
-
 def _judged_by(spec: TableSpec) -> list[str]:
     columns = [
         name for own in spec.decisions.values() for name in (own.column, own.score, own.value)
@@ -308,7 +298,7 @@ def sifted(
             people = np.ones(len(sieve.kept)) if sieve.count is None else sieve.count
             weighted = people if weight is None else people * np.nan_to_num(weight)
             decisions[name] = above_cut_off(table, model, scores[name], weighted)
-    cluster = _clusters(table, spec.cluster, sieve) if spec.cluster else None
+    clusters = {column: cluster_codes(table, column, sieve) for column in spec.clusters}
     period = periods(table, spec.monitor) if spec.monitor else None
     if not spec.read.no_totals:
         summable = {model.value: values[name] for name, model in models if model.value}
@@ -336,6 +326,11 @@ def sifted(
         )
         for name, division in divisions.items()
     ]
+    # An engine returns its rows in any order, and the order of clusters decides the resamples.
+    for column, codes in clusters.items():
+        clusters[column] = pd.factorize(sieve.sift(codes), bool(spec.decisions))[0]
+    clusters = kinds_of_cluster(table, clusters, attributes)
+    cluster, crossed, *_ = *clusters.values(), None, None
     stratum = strata(table, spec, sieve.kept, sources, attributes, count) if spec.control else None
     dataset = Dataset(
         attributes or [Attribute.of_everyone(sieve.kept.sum())],  # a scan needs no groups
@@ -343,10 +338,8 @@ def sifted(
         favorable=spec.is_favorable,
         weight=None if weight is None else sieve.sift(weight),
         weight_square=None if square is None else sieve.sift(square),
-        # An engine returns its rows in any order, and the order of clusters decides the resamples.
-        cluster=None
-        if cluster is None
-        else pd.factorize(sieve.sift(cluster), bool(spec.decisions))[0],
+        cluster=cluster,
+        crossed=crossed,
         count=count,
         decisions={name: sieve.sift(own) for name, own in decisions.items()},
         scores={name: sieve.sift(own) for name, own in scores.items()},

@@ -91,7 +91,10 @@ class AuditOptions(AuditSettings):
     selected: ColumnName = Field(
         None, description="In place of decisions: how many of a row's `count` got a positive one."
     )
-    cluster: ColumnName = Field(None, description="Rows that belong together, such as a person's.")
+    cluster: Annotated[Any, Names, _column(form="list")] = Field(
+        None,
+        description="Rows that belong together, such as a person's or a prompt's. Two may cross.",
+    )
     preset: Annotated[Preset | None, Flag("judging", "ll144")] = Field(
         None, description="`ll144`: New York City's bias-audit tables, for two groups."
     )

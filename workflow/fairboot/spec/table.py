@@ -38,6 +38,13 @@ def _amount_or_share(value: Any) -> float | str | None:
     raise ValueError(f"{value!r} should be a number of at least 0, or a share such as 5%.")
 
 
+def _one_or_two(value: Any) -> str | list[str] | None:
+    columns = list(dict.fromkeys(map(str, as_list(value) or [])))
+    if len(columns) > 2:
+        raise ValueError(f"{columns} are {len(columns)} kinds of cluster. Give at most two.")
+    return columns if len(columns) == 2 else next(iter(columns), None)
+
+
 class TableSpec(Section):
     read: Reading = Field(default_factory=Reading, description="How to read the file.")
     keep: dict[str, Selection] = Field(
@@ -106,8 +113,12 @@ class TableSpec(Section):
     count: str | None = Field(
         None, description="A column of how many observed people each row stands for."
     )
-    cluster: str | None = Field(
-        None, description="A column whose rows belong together, such as a person's id."
+    cluster: Annotated[str | list[str] | None, BeforeValidator(_one_or_two)] = Field(
+        None,
+        description=(
+            "A column whose rows belong together, such as a person's id; or two that cross, such as"
+            " prompts and names."
+        ),
     )
     missing: MissingPolicy = Field(
         "drop",
@@ -143,6 +154,10 @@ class TableSpec(Section):
     @property
     def has_values(self) -> bool:
         return any(model.value for model in self.decisions.values())
+
+    @property
+    def clusters(self) -> list[str]:
+        return as_list(self.cluster) or []
 
     def standard(self) -> dict[str, Any]:
         """Its part of the arguments of `fairboot.core.standard.Standard`."""
@@ -198,6 +213,20 @@ class TableSpec(Section):
                 " model. Remove those."
             )
 
+    def _check_crossed(self) -> None:
+        models = self.decisions.values()
+        unsupported = {key: getattr(self, key) for key in ("control", "scan", "monitor")} | {
+            "training": not models,
+            "versus": len(models) > 1 and not self.has_values,
+            "score": any(model.score for model in models),
+        }
+        for key, is_given in unsupported.items():
+            if is_given:
+                raise ValueError(
+                    f"two kinds of `cluster` do not go with `{key}`. Give one kind, or audit one"
+                    " column of decisions or values as it is."
+                )
+
     def _check_monitored(self) -> None:
         if not self.decisions:
             raise ValueError("a monitor follows existing `decisions`, or a `value`. Name them.")
@@ -232,6 +261,8 @@ class TableSpec(Section):
             )
         if any(model.selected for model in self.decisions.values()):
             self._check_selected()
+        if len(self.clusters) > 1:
+            self._check_crossed()
         if self.assistive:
             self._check_assistive()
         if self.monitor:

@@ -44,7 +44,7 @@ def read_features(table: Table, spec: TableSpec, sensitive: list[str]) -> pd.Dat
     assert spec.label is not None
     roles = {
         table.find(column)
-        for column in (spec.label.column, spec.weight, spec.count, spec.cluster)
+        for column in (spec.label.column, spec.weight, spec.count, *spec.clusters)
         if column
     }
     wanted = {table.find(column) for column in spec.features or table.frame.columns}

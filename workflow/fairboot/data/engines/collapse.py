@@ -37,7 +37,10 @@ _PLAIN = (
 
 def compared_columns(table: Table, spec: TableSpec) -> dict[str, list[float]]:
     """The columns that are only summed, or compared with a few numbers, with those numbers."""
-    edges, by_value = defaultdict[str, list](list), {spec.cluster, spec.label and spec.label.column}
+    edges, by_value = (
+        defaultdict[str, list](list),
+        {*spec.clusters, spec.label and spec.label.column},
+    )
 
     def select(column: str, selection: Selection | None) -> None:
         if selection is None or selection.values is not None:

@@ -71,7 +71,7 @@ def _refuse_ids(sample: Table, spec: TableSpec) -> None:
     free = {
         *compared_columns(sample, spec),
         *other_columns(sample, spec),
-        *(sample.find(c) for c in [spec.cluster, *spec.exact_columns, *spec.control] if c),
+        *(sample.find(c) for c in [*spec.clusters, *spec.exact_columns, *spec.control] if c),
     }
     for name, column in sample.frame.head(_SAMPLE).items():
         if name not in free and (seen := column.astype("str").nunique()) > 4 * MAX_GROUPS:

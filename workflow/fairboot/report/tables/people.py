@@ -5,6 +5,7 @@ from fairboot.core.records import MODEL_KEYS, Record, grouped, subject
 from fairboot.report.formats import capital, in_own_units, percent, with_limits
 from fairboot.report.report import Report
 from fairboot.report.tables.grids import GROUP, Column, Grid, context, count, title_in
+from fairboot.spec.section import as_list
 
 
 def _metric_column(metric: str, title: str) -> Column:
@@ -39,8 +40,10 @@ def people(report: Report) -> Grid:
     specs = [report.spec(dataset) for dataset in sorted(report.datasets)]
     columns = [*context(report), GROUP]
     caption = "Each group as it was tested."
-    if clusters := ", ".join(dict.fromkeys(s["cluster"] for s in specs if s.get("cluster"))):
-        columns += [count(f"People or units ({clusters})", "clusters")]
+    kinds = [as_list(spec.get("cluster")) or [] for spec in specs]
+    if clusters := " or ".join(dict.fromkeys(name for names in kinds for name in names)):
+        if max(map(len, kinds)) == 1:
+            columns += [count(f"People or units ({clusters})", "clusters")]
         columns += [count("Rows", "rows")]
         caption += f" Rows with the same {clusters} are not taken as separate evidence."
     else:

@@ -4,18 +4,17 @@ from abc import ABC, abstractmethod
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import divide
 from fairboot.core.sample import Sample
 from fairboot.stats.estimators import intervals
-from fairboot.stats.estimators.intervals import PAIR_TRIM
-from fairboot.stats.estimators.normal import student
+from fairboot.stats.estimators.intervals import PAIR_TRIM, PSEUDO_ROWS
+from fairboot.stats.estimators.normal import allowance
 from fairboot.stats.estimators.rates import off_the_edge
 
 FREEDOM_TO_NARROW = 20  # that it takes to trust a variance below that of unadjusted rows
-PSEUDO_ROWS = 2  # discordant ones, added to the variance
 FEW_CLUSTERS_WITH_OUTCOME = 5
 
 
@@ -77,7 +76,7 @@ class AdjustedPair(ABC):
         unstratified = self._unstratified(times)
         seen = self.moments(times, gap)[0] / unstratified
         pseudo = PSEUDO_ROWS * float(self.sizes**-2.0 @ [times**2, 1]) / 2 / unstratified
-        cautious = seen * float(student(alpha, self.freedom) / ndtri(alpha / 2)) ** 2 + pseudo
+        cautious = seen * float(allowance(alpha, max(self.freedom, 1))) + pseudo
         if self.sample.cluster is None:
             return (
                 min(cautious, max(seen, 1)) if self.freedom >= FREEDOM_TO_NARROW else max(seen, 1)

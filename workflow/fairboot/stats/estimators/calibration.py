@@ -26,8 +26,5 @@ def logged_by_group(sample: Sample, relative: np.ndarray) -> Normal:
     """Its logarithm, which is nearer to normal where the outcome is rare."""
     means = Means.of(sample, relative, is_error=True)
     values = np.where(means.values > 1e-12, means.values, np.nan)
-    error = np.nan_to_num(np.sqrt(means.errors.variance) / values)
-    correlation = np.eye(len(values))
-    if means.errors.correlation is not None:
-        correlation = np.where(correlation, 1, means.errors.correlation)
-    return Normal(np.log(values), correlation * np.outer(error, error), means.errors.units - 1)
+    covariance = np.nan_to_num(means.errors.covariance / np.outer(values, values))
+    return Normal(np.log(values), covariance, means.errors.units - 1)

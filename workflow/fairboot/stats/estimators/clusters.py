@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from fairboot.core.metrics import Share, divide, total
 from fairboot.core.summary import Summary
+from fairboot.stats.estimators.intervals import PSEUDO_ROWS
+from fairboot.stats.estimators.normal import allowance
 
 # A design effect lies between 1 and that of clusters whose rows are all the same. Its estimate is
 # pulled towards the latter, on a log scale, as if this many more clusters had been seen to be so.
@@ -17,7 +18,6 @@ PRIOR_CLUSTERS = 2.0
 FEWEST_WITH_OUTCOME = 3  # clusters with the rarer outcome, below which other groups are consulted
 RARE_SHARE, PLAUSIBLE = 0.1, 0.01  # of large clusters that a group may have missed by chance
 FEWEST_MATCHED = 15  # clusters that hold both groups, which it takes to trust what they cancel
-PSEUDO_PAIRS = 2  # discordant ones, added to a matched contrast's variance
 
 
 def allow_for_few(
@@ -28,9 +28,8 @@ def allow_for_few(
     Student's t does this, but knows nothing of the ceiling, so it overshoots when near that.
     """
     estimate = np.clip(estimate, 1, ceiling)
-    student = (stdtrit(np.maximum(freedom, 0.1), alpha / 2) / ndtri(alpha / 2)) ** 2
     pull = (ceiling / estimate) ** (PRIOR_CLUSTERS / (freedom + PRIOR_CLUSTERS))
-    return estimate * np.minimum(student, pull)
+    return estimate * np.minimum(allowance(alpha, freedom), pull)
 
 
 @dataclass(frozen=True)
@@ -201,40 +200,54 @@ class ClusterEffect:
     def _products(self) -> list[np.ndarray]:
         return [self.clusters.cross_products(part) for part in (self.left_out, self.extreme)]
 
-    def of_contrast(self, one: Any, other: Any, scale: np.ndarray, alpha: float) -> np.ndarray:
+    def of_contrast(
+        self, one: Any, other: Any, scale: np.ndarray, alpha: float, is_inner: bool = False
+    ) -> np.ndarray:
         """The design effect of the groups at the indexes `one`, in their contrast with `other`.
 
-        The contrast is of each group times its `scale`. The effect is below 1 in a matched design,
-        where most clusters hold both groups.
+        The contrast is of each group times its `scale`. The effect is below 1 in a matched design.
+        `is_inner` asks for that of the limit which lies towards equality.
         """
         sharing = self._of_sharing(one, other, scale, alpha)
         effects = self.of_groups(alpha)
         of_one, of_other = (np.maximum(effects[side] * sharing, 1) for side in (one, other))
+        if not self.are_matched.any():
+            return of_one
         independent = self.independent * scale**2
         usual = of_one * independent[one] + of_other * independent[other]
-        return of_one * np.fmin(divide(self._matched_variance(one, other, scale, alpha), usual), 1)
+        matched = self._matched_variance(one, other, scale, alpha, is_inner)
+        return of_one * np.where(
+            self.are_matched[one, other], np.fmin(divide(matched, usual), 1), 1
+        )
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        return self.clusters.effective_count(self.extreme)
+
+    @cached_property
+    def are_matched(self) -> np.ndarray:
+        """Groups × groups: whether most of two groups' clusters hold both."""
+        extreme = self._products[1]
+        is_enough = (self._counts >= FEWEST_MATCHED) & ~self.lacks_outcome
+        overlap = divide(extreme, np.sqrt(np.outer(np.diag(extreme), np.diag(extreme))))
+        return (overlap > 0.5) & np.outer(is_enough, is_enough) & ~np.eye(len(overlap), dtype=bool)
 
     def _matched_variance(
-        self, one: Any, other: Any, scale: np.ndarray, alpha: float
+        self, one: Any, other: Any, scale: np.ndarray, alpha: float, is_inner: bool
     ) -> np.ndarray:
-        """The jackknife's, as in a paired t-test; NaN if the design is not matched."""
-
-        def of_gap(products: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            apart = np.diag(products) * scale**2
-            return apart[one] + apart[other], 2 * products[one, other] * scale[one] * scale[other]
-
-        jackknife, extreme = self._products
-        apart, shared = of_gap(extreme, divide(1, np.sqrt(np.diag(extreme))))
-        counts = self.clusters.effective_count(self.extreme)
-        count = np.minimum(counts[one], counts[other])
-        is_matched = (shared > apart / 2) & (count >= FEWEST_MATCHED)
-        is_matched &= ~self.lacks_outcome[one] & ~self.lacks_outcome[other]
-        apart, shared = of_gap(jackknife, scale)
-        student = (stdtrit(np.maximum(count - 1, 1), alpha / 2) / ndtri(alpha / 2)) ** 2
+        """The jackknife's, as in a paired t-test."""
+        jackknife = self._products[0]
+        apart = np.diag(jackknife) * scale**2
+        shared = 2 * jackknife[one, other] * scale[one] * scale[other]
+        seen = (apart[one] + apart[other] - shared).clip(0)
         # Rows that are alike may differ between the groups all at once.
-        step = divide(self._ratios[1] * scale, self.people) ** 2
-        pseudo = PSEUDO_PAIRS * (step[one] + step[other]) / 2
-        return np.where(is_matched, (apart - shared).clip(0) * student + pseudo, np.nan)
+        steps = divide(self._ratios[1] * scale, self.people) ** 2
+        step = (steps[one] + steps[other]) / 2
+        pseudo = PSEUDO_ROWS * step
+        if is_inner:  # a smaller gap takes no more discordant pairs than were seen
+            pseudo = (pseudo - seen / 2).clip(0)
+        freedom = np.minimum(self._counts[one], self._counts[other]) - 1
+        return seen * allowance(alpha, freedom) + pseudo
 
     def _of_sharing(self, one: Any, other: Any, scale: np.ndarray, alpha: float) -> np.ndarray:
         """The factor by which shared clusters change the variance of a contrast of two groups.

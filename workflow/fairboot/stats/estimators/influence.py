@@ -10,6 +10,7 @@ from fairboot.core.interval import Interval
 from fairboot.core.metrics import divide
 from fairboot.core.sample import Sample
 from fairboot.stats.estimators import intervals
+from fairboot.stats.estimators.crossed import Crossing
 
 
 def effective_units(sample: Sample, size: np.ndarray | float = 1.0) -> np.ndarray:
@@ -54,12 +55,26 @@ class Errors:
         errors = errors / np.sqrt((1 - sizes / sample.by_group(sample.total)[group]).clip(0.05))
         matrix = csr_array((errors, (cluster, group)), (cluster.max() + 1, groups))
         variance, correlation = np.maximum(np.bincount(group, errors**2, groups), independent), None
-        if (np.diff(cluster) == 0).any():
-            products = (matrix.T @ matrix).toarray()
+        added = np.zeros((1, 1))
+        if sample.crossed is not None:
+            kinds = sample.cluster, sample.crossed
+            by_row = sample.total * influence
+            crossing = Crossing.of(kinds, sample.group, groups, by_row, sample.total)
+            added = crossing.added
+            variance += np.diag(added)
+            units = np.minimum(units, crossing.counts)
+        if (np.diff(cluster) == 0).any() or added.any():
+            products = (matrix.T @ matrix).toarray() + added
             correlation = np.nan_to_num(divide(products, np.sqrt(np.outer(variance, variance))))
         people = effective_units(replace(sample, cluster=None))
         size = np.fmax(divide(people * independent, variance), units)
         return cls(variance, np.bincount(group, errors**3, groups), units, size, correlation)
+
+    @property
+    def covariance(self) -> np.ndarray:
+        is_own = np.eye(len(self.variance))
+        correlation = is_own if self.correlation is None else np.where(is_own, 1, self.correlation)
+        return correlation * np.sqrt(np.outer(self.variance, self.variance))
 
     @property
     def skewness(self) -> np.ndarray:

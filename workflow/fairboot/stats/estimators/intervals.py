@@ -15,6 +15,7 @@ from fairboot.core.metrics import divide
 # Clopper-Pearson allows a whole row for the coarseness of a count. A difference of two counts is
 # less coarse: enumerating every sample shows that it can spare this much and still cover 95%.
 PAIR_TRIM = 0.15
+PSEUDO_ROWS = 2  # discordant ones, added to the variance of a matched or an adjusted gap
 
 
 def proportion(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import divide
@@ -13,6 +13,11 @@ from fairboot.core.metrics import divide
 def student(alpha: Any, freedom: Any) -> np.ndarray:
     """The critical value of a two-sided interval."""
     return -stdtrit(np.maximum(freedom, 1), alpha / 2)
+
+
+def allowance(alpha: float, freedom: Any) -> np.ndarray:
+    """The factor on a variance that makes a normal interval as wide as Student's."""
+    return (stdtrit(np.maximum(freedom, 0.1), alpha / 2) / ndtri(alpha / 2)) ** 2
 
 
 def fieller(

@@ -1,7 +1,7 @@
 """The sampling error of each group's rate, given the weights and the clusters."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from fairboot.core.metrics import Rate, Share, divide, total
 from fairboot.core.summary import Summary
 from fairboot.stats.estimators import intervals
 from fairboot.stats.estimators.clusters import ClusterEffect, Clusters
+from fairboot.stats.estimators.crossed import Crossing
 from fairboot.stats.estimators.estimated import Estimated
 from fairboot.stats.estimators.intervals import PAIR_TRIM, WeightedCount
 from fairboot.stats.estimators.weights import cell_weights
@@ -99,6 +100,34 @@ class SampledRate:
             self.design.clusters, self.design.summary, self.rate.shares, *self._shares
         )
 
+    @cached_property
+    def _crossing(self) -> Crossing | None:
+        summary = self.design.summary
+        units = summary.units
+        if units.crossed is None:
+            return None
+        group, cell = np.divmod(units.cell.astype(int), summary.layout.size)
+        errors, sizes = np.zeros((2, len(group)))
+        for share in self.rate.shares:
+            whole = total(summary.totals, share.among)[group]
+            size = np.nan_to_num(divide(units.amount * np.isin(cell, share.among), whole))
+            errors += size * np.nan_to_num(np.isin(cell, share.hits) - share(summary.totals)[group])
+            sizes += size
+        return Crossing.of((units.kind, units.crossed), group, len(summary.rows), errors, sizes)
+
+    def _crossed_effect(self, alpha: float, groups: Any, against: Any, scale: np.ndarray) -> Any:
+        """What a second kind of cluster adds. At most, each of them counts as one row."""
+        if self._crossing is None or self.cluster_effect is None:
+            return 0.0
+        independent = self.cluster_effect.independent * scale**2
+        if against is None:
+            added = divide(self._crossing.of_groups(alpha), independent)[groups]
+        else:
+            of_pair = self._crossing.of_contrast(groups, against, scale, alpha)
+            added = divide(of_pair, independent[groups] + independent[against])
+        most = divide(self.cluster_effect.people, self._crossing.counts)[groups]
+        return np.nan_to_num(np.fmin(added, most))
+
     def design_effect(
         self,
         alpha: float,
@@ -106,20 +135,23 @@ class SampledRate:
         against: Any = None,
         relative: bool = False,
         growth: np.ndarray | float = 1.0,
+        is_inner: bool = False,
     ) -> np.ndarray:
         """The factor by which clusters raise the variance of `groups`.
 
         With `against`, it is for their gap to those groups, or their ratio if `relative`. With
-        `growth`, it is what so many times the clusters would give.
+        `growth`, it is what so many times the clusters would give. `is_inner` is for the limit that
+        lies towards equality.
         """
         if self.cluster_effect is None:
             return np.ones(len(self.values))[groups]
         effect, (values, sizes) = self.cluster_effect, self._shares
         effect = effect if np.all(growth == 1) else effect.grown(np.asarray(growth))
         found = effect.of_groups(alpha)[groups]
+        scale = 1 / values.mean(axis=0) if relative else np.ones(len(self.values))
         if against is not None and effect.clusters.are_shared:
-            scale = 1 / values.mean(axis=0) if relative else np.ones(len(self.values))
-            found = effect.of_contrast(groups, against, scale, alpha)
+            found = effect.of_contrast(groups, against, scale, alpha, is_inner)
+        found = found + self._crossed_effect(alpha, groups, against, scale)
         return found + (effect.clusters.unseen_share**2 * sizes.sum(axis=0))[groups]
 
     def _limits(self, groups: Any, effect: np.ndarray, alpha: float, trim: float) -> Interval:
@@ -143,30 +175,43 @@ class SampledRate:
 
     @property
     def _shares_clusters(self) -> bool:
-        return self.design.clusters is not None and self.design.clusters.are_shared
+        clusters = self.design.clusters
+        return clusters is not None and (clusters.are_shared or self._crossing is not None)
 
     @cached_property
     def _trimmed(self) -> dict[float, Interval]:
         """By error rate."""
         return {}
 
-    def _sides(self, one: Any, other: Any, alpha: float, relative: bool) -> list[Interval]:
+    def _sides(
+        self, one: Any, other: Any, alpha: float, relative: bool, is_inner: bool = False
+    ) -> list[Interval]:
         """Each side's limits, for the gap of the two or, if `relative`, for their ratio."""
         if self._shares_clusters:
-            return [
-                self._limits(a, self.design_effect(alpha, a, b, relative), alpha, PAIR_TRIM)
-                for a, b in ((one, other), (other, one))
-            ]
+            effect = partial(self.design_effect, alpha, relative=relative, is_inner=is_inner)
+            pairs = (one, other), (other, one)
+            return [self._limits(a, effect(a, b), alpha, PAIR_TRIM) for a, b in pairs]
         if alpha not in self._trimmed:  # a group's limits are the same in all its contrasts
             self._trimmed[alpha] = self._limits(
                 EVERY_GROUP, self.design_effect(alpha), alpha, PAIR_TRIM
             )
         return [self._trimmed[alpha].at(one), self._trimmed[alpha].at(other)]
 
+    def _contrast(self, one: Any, other: Any, alpha: float, relative: bool) -> Interval:
+        combined = intervals.ratio if relative else intervals.difference
+        outer = combined(*self._sides(one, other, alpha, relative))
+        effect = self.cluster_effect
+        if effect is None or not self._shares_clusters or not effect.are_matched.any():
+            return outer
+        inner = combined(*self._sides(one, other, alpha, relative, is_inner=True))
+        gap = self.values[one] - self.values[other]
+        low = np.where(gap > 0, inner.low, outer.low)
+        return Interval(outer.estimate, low, np.where(gap < 0, inner.high, outer.high))
+
     def contrasts(self, one: Any, other: Any, alpha: float) -> tuple[Interval, Interval]:
         """The gaps and the ratios of the groups at two arrays of indexes, which broadcast."""
-        gaps = intervals.difference(*self._sides(one, other, alpha, relative=False))
-        ratios = intervals.ratio(*self._sides(one, other, alpha, relative=True))
+        gaps = self._contrast(one, other, alpha, relative=False)
+        ratios = self._contrast(one, other, alpha, relative=True)
         return Interval(*(end.clip(-1, 1) for end in gaps)), ratios
 
     @cached_property
@@ -179,7 +224,7 @@ class SampledRate:
     def complement_ratios(self, one: Any, other: Any, alpha: float) -> Interval:
         """The ratios of 1 − the rate."""
         if self._shares_clusters:
-            return intervals.ratio(*self._complement._sides(one, other, alpha, relative=True))
+            return self._complement._contrast(one, other, alpha, relative=True)
         return intervals.ratio(*map(Interval.complement, self._sides(one, other, alpha, True)))
 
     @cached_property

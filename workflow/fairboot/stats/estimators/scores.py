@@ -28,7 +28,7 @@ def are_probabilities(score: np.ndarray) -> bool:
     return bool(0 <= score.min() <= score.max() <= 1)
 
 
-def _fewest_of_a_label(sample: Sample, label: np.ndarray) -> np.ndarray:
+def fewest_of_a_label(sample: Sample, label: np.ndarray) -> np.ndarray:
     return np.min([effective_units(sample, side * 1.0) for side in (label, ~label)], axis=0) + 1e-9
 
 
@@ -36,7 +36,7 @@ def with_doubts_of_labels(means: Estimated, sample: Sample, label: np.ndarray) -
     """For the mean of a score's errors."""
     # Nearly all the variance comes from the rarer label.
     needed = FEWEST_OF_A_LABEL if sample.cluster is None else FEWEST_CLUSTERS
-    is_few = _fewest_of_a_label(sample, label) < needed
+    is_few = fewest_of_a_label(sample, label) < needed
     doubts = [
         doubt or ("few_of_a_label" if few else None)
         for doubt, few in zip(means.doubts, is_few, strict=True)
@@ -94,7 +94,7 @@ def _signed_change(
 ) -> Record:
     """Of the baseline's widest gap, with an interval that allows for that choice."""
     (own, influence), (before, others) = (_with_influence(metric, sample, x, label) for x in scores)
-    fewest, attribute = _fewest_of_a_label(sample, label), sample.attribute
+    fewest, attribute = fewest_of_a_label(sample, label), sample.attribute
     if len(kept := np.flatnonzero(fewest >= FEWEST_TO_COMPARE)) < 2:
         return {}
     ranked = kept[np.argsort(before[kept], kind="stable")]
@@ -126,7 +126,7 @@ def compare_scores(
     (own, influence), (other, others) = (
         _with_influence(metric, everyone, x, label) for x in scores
     )
-    change, fewest = float(own[0] - other[0]), _fewest_of_a_label(everyone, label)[0]
+    change, fewest = float(own[0] - other[0]), fewest_of_a_label(everyone, label)[0]
     error = float(np.sqrt(Errors.of(everyone, influence - others).variance[0]))
     error = error if fewest >= FEWEST_TO_COMPARE else NAN
     margin = float(student(alpha, fewest - 1)) * error

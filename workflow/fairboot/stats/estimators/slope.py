@@ -7,8 +7,9 @@ from fairboot.core.metrics import divide
 from fairboot.core.quantities import Quantity
 from fairboot.core.sample import Sample
 from fairboot.stats.estimators.estimated import Estimated
-from fairboot.stats.estimators.influence import Errors, effective_units
+from fairboot.stats.estimators.influence import Errors
 from fairboot.stats.estimators.normal import Normal
+from fairboot.stats.estimators.scores import fewest_of_a_label
 
 MOST_ROUNDS = 40
 FEWEST_OF_A_LABEL = 20
@@ -47,15 +48,10 @@ def slope_by_group(
     furthest = np.abs(logits[np.isfinite(logits)]).max(initial=1)
     logits = logits.clip(-furthest, furthest)
     slopes, influence = _fitted(sample, logits, label)
-    errors = Errors.of(sample, influence)
-    correlation = np.eye(len(slopes))
-    if errors.correlation is not None:
-        correlation = np.where(correlation, 1, errors.correlation)
-    deviations = np.sqrt(errors.variance)
-    fewest = np.min([effective_units(sample, side * 1.0) for side in (label, ~label)], axis=0)
+    fewest = fewest_of_a_label(sample, label)
     doubts = [
         "undefined" if np.isnan(slope) else "few_of_a_label" if few < FEWEST_OF_A_LABEL else None
-        for slope, few in zip(slopes, fewest + 1e-9, strict=True)
+        for slope, few in zip(slopes, fewest, strict=True)
     ]
-    estimates = Normal(slopes, correlation * np.outer(deviations, deviations), fewest - 1)
+    estimates = Normal(slopes, Errors.of(sample, influence).covariance, fewest - 1)
     return Estimated(metric, sample.attribute, estimates, sample.by_group(sample.count), doubts)

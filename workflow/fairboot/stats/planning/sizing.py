@@ -44,6 +44,8 @@ class Batch:
         rows = design.summary.rows.sum(axis=1)[sides]
         if design.clusters is None:
             return np.ceil([*rows * growth, *np.full(growth.shape, np.nan)])
+        if design.summary.units.crossed is not None:  # which kind is lacking is not worked out
+            return np.full((4, len(self.one)), np.nan)
         # More clusters also pin the design effect down, so they gain more than their number.
         effects = np.array([self._effects(factor) for factor in _GROWTHS])
         gains = np.log(_GROWTHS[:, None, None] * effects[0] / effects)
