@@ -19,6 +19,7 @@ dependencies:
   - requests=2.34.2
   - scikit-learn=1.9.1
   - scipy=1.18.1
+  - statsmodels=0.15
   - tabulate=0.10
   - tqdm=4
   - urllib3=2

@@ -44,7 +44,63 @@ def approvals(rng, rows=1000):
     return table.value_counts(sort=False).sort_index().reset_index(name="people")
 
 
+def salaries(rng, rows=1200):
+    """Women are more often in the lower grades, and are paid 7% less in the same job."""
+    sex = rng.choice(["F", "M"], rows, p=[0.45, 0.55])
+    grade = rng.binomial(3, np.where(sex == "F", 0.35, 0.45))
+    unit = rng.integers(4, size=rows)
+    years = rng.gamma(2, 3 + grade).round(1)
+    pay = 42_000 * np.exp(0.2 * grade + 0.04 * unit + 0.008 * years + rng.normal(0, 0.08, rows))
+    return pd.DataFrame(
+        {
+            "sex": sex,
+            "grade": np.array(["junior", "middle", "senior", "lead"])[grade],
+            "unit": np.array(["Support", "Sales", "Finance", "Engineering"])[unit],
+            "years": years,
+            "pay": (pay * np.where(sex == "F", 0.93, 1)).round(-1).astype(int),
+        }
+    )
+
+
+def loans(rng, rows=4000):
+    """Black applicants have lower credit scores, and are approved less often at the same score."""
+    race = rng.choice(["White", "Black"], rows, p=[0.75, 0.25])
+    score = rng.normal(np.where(race == "Black", 680, 710), 50).clip(450, 850).round()
+    debt = rng.beta(4, 7, rows).round(2)
+    purpose = rng.choice(["purchase", "refinance", "repairs"], rows, p=[0.5, 0.3, 0.2])
+    odds = (score - 660) / 35 - 5 * (debt - 0.36) - 0.4 * (purpose == "repairs")
+    approved = rng.logistic(size=rows) < odds - 0.7 * (race == "Black")
+    columns = {"race": race, "credit_score": score.astype(int), "debt_to_income": debt}
+    return pd.DataFrame(columns | {"purpose": purpose, "approved": approved.astype(int)})
+
+
+def funnel(rng, rows=6000):
+    """Only the interview treats women differently. A stage is blank for those who left before."""
+    sex = rng.choice(["F", "M"], rows)
+    table = pd.DataFrame({"sex": sex})
+    is_there = np.ones(rows, bool)
+    for stage, women, men in (
+        ("screened", 0.6, 0.6),
+        ("interviewed", 0.3, 0.5),
+        ("offered", 0.5, 0.5),
+    ):
+        passed = rng.random(rows) < np.where(sex == "F", women, men)
+        table[stage] = np.where(is_there, np.where(passed, "yes", "no"), "")
+        is_there &= passed
+    return table.value_counts(sort=False).sort_index().reset_index(name="people")
+
+
+def prompts(rng, cvs=60, names=12):
+    """Every CV is tried under every name. Names differ, and those of group B fare worse."""
+    cv, group, name = np.indices((cvs, 2, names)).reshape(3, -1)
+    merit = rng.normal(size=cvs)[cv] + rng.normal(0, 0.15, (2, names))[group, name]
+    invited = merit - 0.55 * group + rng.normal(0, 0.4, len(cv)) > 0
+    groups = np.array(["A", "B"])[group]
+    columns = {"cv": cv, "group": groups, "name": np.char.add(groups, (name + 1).astype(str))}
+    return pd.DataFrame(columns | {"invited": invited.astype(int)})
+
+
 if __name__ == "__main__":
-    for make in (applicants, visits, approvals):
+    for make in (applicants, visits, approvals, salaries, loans, funnel, prompts):
         table = make(np.random.default_rng(0))
         table.to_csv(Path(__file__).with_name(f"{make.__name__}.csv"), index=False)

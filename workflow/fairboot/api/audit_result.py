@@ -10,7 +10,7 @@ from fairboot.core.analysis import Analysis, joined
 from fairboot.core.controls import are_alike
 from fairboot.core.measures import MEASURES, applicable, group_criteria
 from fairboot.core.metrics import CRITERIA, SELECTION, Criterion, usual_rates
-from fairboot.core.quantities import OF_SCORES, is_quantity
+from fairboot.core.quantities import is_quantity, usual_of_scores
 from fairboot.core.records import BASELINE_KEYS, GIVEN, MODEL_KEYS, PUBLIC, Record, Tables
 from fairboot.data.dataset import Dataset
 from fairboot.errors import InputError, suggest
@@ -41,6 +41,7 @@ from fairboot.stats.resampling.resample import resample
 from fairboot.stats.resampling.rowwise import Rowwise
 from fairboot.stats.resampling.variances import Resampled, describe_resamples
 
+REGRESSED = ("regression", "explained")
 RESAMPLED = ("summary", "ftest", "direction")
 
 
@@ -57,8 +58,10 @@ class Audit(Result):
 
     Attributes
     ----------
-    groups, gaps, impact, harms, spreads, fairness, comparisons, adjusted, summary, ftest
+    groups, gaps, impact, harms, spreads, fairness, comparisons, summary, ftest
         The tables of docs/tables.md, as DataFrames.
+    adjusted, regression, explained, stages
+        Those of controls, and of a funnel.
     rows, dropped, unknown, warnings
         How many rows were used, which were not, and what is in doubt.
     """
@@ -97,7 +100,7 @@ class Audit(Result):
     @cached_property
     def _examinations(self) -> list[Examination]:
         data = self.dataset
-        named = self.settings.metric or ([] if self._decides else list(OF_SCORES))
+        named = self.settings.metric or usual_of_scores(self._decides, self.spec.assistive)
         return [
             Examination(
                 data.outputs(attribute, self.model),
@@ -156,7 +159,7 @@ class Audit(Result):
     @property
     def inferred(self) -> Tables:
         """The records of the tables that need no resampling."""
-        on_demand = (*RESAMPLED, *ALONG_SCORES, "strata")
+        on_demand = (*RESAMPLED, *ALONG_SCORES, *REGRESSED, "strata")
         return {name: self.records(name) for name in TABLES if name not in on_demand}
 
     def _resample(self, decisions: Decisions) -> Analysis:
@@ -179,6 +182,10 @@ class Audit(Result):
     @cached_property
     def _strata(self) -> Analysis:
         return self._gather(examination.strata() for examination in self._examinations)
+
+    @cached_property
+    def _regression(self) -> Analysis:
+        return with_words(self._gather(x.regression() for x in self._examinations))
 
     @cached_property
     def _details(self) -> Tables:
@@ -241,6 +248,8 @@ class Audit(Result):
             return self._detail(name)
         if name in RESAMPLED:
             return self.resampled[name]
+        if name in REGRESSED:
+            return self._published(name, self._regression.tables[name])
         report = self._whole
         if name == "strata":
             report = self._report(joined([self._analysis, self._strata]))
@@ -254,6 +263,9 @@ class Audit(Result):
     fairness = cached_property(lambda self: self.table("fairness"))
     comparisons = cached_property(lambda self: self.table("comparisons"))
     adjusted = cached_property(lambda self: self.table("adjusted"))
+    regression = cached_property(lambda self: self.table("regression"))
+    explained = cached_property(lambda self: self.table("explained"))
+    stages = cached_property(lambda self: self.table("stages"))
     summary = cached_property(lambda self: self.table("summary"))
     ftest = cached_property(lambda self: self.table("ftest"))
 
@@ -261,15 +273,15 @@ class Audit(Result):
         """For a score with no decisions, it says what the cut-offs would give."""
         is_score = not self._decides and not self.dataset.values
         if not is_score or (self.settings.metric and not self.lead_rates):
-            return self._analysis
+            return joined([self._analysis, self._regression])
         return joined([self._analysis, self._along_scores(["thresholds", f"{PUBLIC}thresholds"])])
 
     def _for_page(self) -> Analysis:
         along_scores = self._along_scores(() if self.with_exact_scores else ALONG_SCORES)
-        return joined([self._analysis, self._strata, along_scores])
+        return joined([self._analysis, self._strata, self._regression, along_scores])
 
     def _for_workbook(self) -> tuple[Analysis, list[str]]:
-        parts = [self._analysis, self._strata]
+        parts = [self._analysis, self._strata, self._regression]
         left_out = []
         for name in (*RESAMPLED, "thresholds", "reliability"):
             try:
@@ -284,6 +296,12 @@ class Audit(Result):
     @cached_property
     def _for_withholding(self) -> Analysis:
         return self._gather(examination.for_withholding() for examination in self._examinations)
+
+    @property
+    def _title(self) -> str:
+        if self.settings.title or not (stages := self.dataset.stages):
+            return super()._title
+        return f"Fairness audit of the funnel from {stages[0].name} to {stages[-1].name}"
 
     def _report(self, analysis: Analysis) -> Report:
         report = super()._report(analysis)
@@ -319,7 +337,8 @@ class Audit(Result):
         strata = (
             len(stratum.groups) * len(shown_adjusted(self._whole)) if stratum and has_strata else 0
         )
-        if 0 < strata <= MOST_STRATUM_LINES:
+        is_cut = any(control.cuts for control in self.spec.control.values())
+        if stratum and 0 < strata <= MOST_STRATUM_LINES and (is_cut or are_alike(stratum)):
             analysis = joined([analysis, self._strata])
         report = self._report(analysis)
         said = answer(report)
@@ -331,6 +350,8 @@ class Audit(Result):
             "gaps": report.table("gaps"),
             "impact": self._decides and not self.spec.assistive,
             "strata": strata,
+            "stages": self.dataset.stages,
+            "regression": report.tables["regression"],
             "thresholds": self.model in self.dataset.scores or self.with_exact_scores,
         }
         rest = where_the_rest_is([name for name, is_there in tables.items() if is_there])

@@ -16,7 +16,7 @@ from fairboot.api.options import (
     table_spec,
 )
 from fairboot.core.measures import is_own
-from fairboot.core.quantities import OF_SCORES, is_quantity
+from fairboot.core.quantities import NEED, OF_SCORES, QUANTITIES, is_quantity
 from fairboot.data.arrays import sensitive_columns
 from fairboot.data.columns.categories import NO_VALUE, categories
 from fairboot.data.columns.numbers import looks_numeric
@@ -108,6 +108,10 @@ def _taken_in(
     return spec.with_exact(*exact), table
 
 
+def _needs(metric: str) -> frozenset[str]:
+    return QUANTITIES[metric].needs if metric in QUANTITIES else frozenset()
+
+
 def _check_scores(dataset: Dataset, spec: TableSpec, options: AuditOptions) -> list[str]:
     """Refuse a metric that the scores cannot have, and warn of what they go without."""
     (name, model), *_ = spec.decisions.items()
@@ -117,22 +121,29 @@ def _check_scores(dataset: Dataset, spec: TableSpec, options: AuditOptions) -> l
             f"With no `threshold`, {', '.join(rates)} is shown only along the cut-offs, and is"
             " not judged."
         )
+    if dataset.target is not None and model.score and (others := set(chosen) - {NEED}):
+        raise InputError(
+            f"The metric {min(others)!r} needs a label of two values, and this one is an amount."
+            f" Ask for {NEED}, or name the label's positive values with --positive."
+        )
     if (
         name in dataset.scores
         and dataset.label is not None
         and not are_probabilities(dataset.scores[name])
     ):
-        for metric in (metric for metric in chosen if metric in OF_SCORES[1:]):
+        for metric in (metric for metric in chosen if "probability" in _needs(metric)):
             raise InputError(
                 f"The metric {metric!r} needs probabilities, and {model.score!r} is not between 0"
                 " and 1. Rescale it, or ask for roc_auc."
             )
         if not model.decides and not chosen:
-            warnings.append(f"{model.score!r} holds no probabilities, so it gets ROC AUC only.")
+            warnings.append(
+                f"{model.score!r} holds no probabilities, so its calibration is not measured."
+            )
     if spec.control and ("roc_auc" in chosen or not (model.decides or model.value or chosen)):
         warnings.append(
-            "The controls do not adjust ROC AUC, the calibration slope, or the gaps along the"
-            " cut-offs."
+            "The controls do not adjust ROC AUC, the calibration slope, the need at equal score, or"
+            " the gaps along the cut-offs."
         )
     return warnings
 

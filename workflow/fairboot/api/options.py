@@ -9,7 +9,7 @@ import numpy as np
 
 from fairboot.core.measures import is_own, measure
 from fairboot.core.metrics import IMPACT, RATES
-from fairboot.core.quantities import OF_SCORES, OF_VALUES, is_quantity
+from fairboot.core.quantities import NET_BENEFIT, OF_SCORES, OF_VALUES, is_quantity
 from fairboot.data.dataset import Dataset
 from fairboot.data.table import fold
 from fairboot.errors import InputError, suggest
@@ -102,11 +102,16 @@ def _score_model(score: str, options: AuditOptions) -> tuple[str, dict]:
 def _models(options: AuditOptions, versus_decisions: Sequence[str]) -> dict[str, dict]:
     """The audited model, then those that it is compared with."""
     decision, score, value = options.decision, options.score, options.value
-    if options.selected is not None:
+    stages = list(map(str, as_list(options.stage) or []))
+    if stages or options.selected is not None:
         if options.versus:
-            raise InputError("`versus` compares decisions on the same people. Remove `selected`.")
-        model = {"selected": options.selected, "column": decision, "score": score, "value": value}
-        return {options.selected: model | {"threshold": options.threshold, "top": options.top}}
+            given = "stage" if stages else "selected"
+            raise InputError(f"`versus` compares two decisions on each person. Remove `{given}`.")
+        model = options.model_dump(include={"selected", "score", "value", "threshold", "top"})
+        model["column"] = decision
+        if stages:
+            model |= {"stage": stages, "positive": options.decision_positive or options.positive}
+        return {options.selected or stages[-1]: model}
     rules = sum(own is not None for own in (decision, options.threshold, options.top, value))
     if rules > 1 or (score, decision, value) == (None, None, None) or (value and score):
         raise InputError(
@@ -157,6 +162,13 @@ def _check_metric(name: str, options: AuditOptions) -> None:
         raise InputError(f"The metric {name!r} is resampled, which takes one `cluster`. Give one.")
     if name in OF_SCORES and options.score is None:
         raise InputError(f"The metric {name!r} needs scores. Name them as `score` (--score).")
+    if name == NET_BENEFIT and (
+        options.threshold == MEDIAN or not 0 < (options.threshold or 0) < 1
+    ):
+        raise InputError(
+            f"The metric {name!r} needs the risk at which you would act. Give one between 0 and 1"
+            " as `threshold` (--threshold)."
+        )
 
 
 def table_spec(
@@ -205,6 +217,7 @@ def table_spec(
         "count",
         "cluster",
         "missing",
+        "log",
         "read",
     )
     described = {key: getattr(options, key) for key in (*same, "preset", "min_share")} | {
@@ -221,8 +234,11 @@ def table_spec(
     return validate(TableSpec, described | more)
 
 
-def idle_options(options: AuditOptions, spec: TableSpec) -> list[str]:
-    """A warning for each option that was given and changes no figure."""
+def idle_options(options: AuditOptions, spec: TableSpec, has_amounts: bool) -> list[str]:
+    """A warning for each option that was given and changes no figure.
+
+    `has_amounts` says that the label is a number.
+    """
     decides, given = next(iter(spec.decisions.values())).decides, options.model_fields_set
     idle = {
         (
@@ -231,6 +247,7 @@ def idle_options(options: AuditOptions, spec: TableSpec) -> list[str]:
         ): (
             options.decision is not None
             and options.score is not None
+            and not spec.assistive
             and not any(map(is_quantity, options.metric or []))
         ),
         "`positive` has no effect beside `decision_positive`, as there is no label.": (
@@ -246,7 +263,10 @@ def idle_options(options: AuditOptions, spec: TableSpec) -> list[str]:
         ),
         "`sd_tolerance` has an effect only on a `value` that has no `tolerance`.": (
             options.sd_tolerance is not None
-            and (not spec.has_values or spec.value_tolerance is not None)
+            and (not (spec.has_values or has_amounts) or spec.value_tolerance is not None)
+        ),
+        "`tolerance` has no effect on an amount of need; `sd_tolerance` does.": (
+            "tolerance" in given and has_amounts
         ),
         "`accuracy_margin` has no effect without `versus`.": "accuracy_margin" in given
         and not options.versus,
@@ -264,6 +284,5 @@ def as_asked(dataset: Dataset, options: AuditOptions, spec: TableSpec) -> Datase
     if not spec.preset and not spec.scan:
         named = attribute_names(options.group)
         asked = [own for own in asked if own.name in named]
-    return replace(
-        dataset, attributes=asked, warnings=dataset.warnings + idle_options(options, spec)
-    )
+    idle = idle_options(options, spec, dataset.target is not None)
+    return replace(dataset, attributes=asked, warnings=dataset.warnings + idle)

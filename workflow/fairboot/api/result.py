@@ -241,6 +241,7 @@ class Result:
         kind = (
             "decisions" if self.model in data.decisions else "values" if data.values else "scores"
         )
+        kind = kind if data.target is None else "values"
         limits = limits_in_words(self.standard, kind)
         level = f"[{100 * self.standard.confidence:g}% intervals{intervals}]"
         return f"{self.model} on {self.rows:,} rows{left_out}. {limits}\n{level}"

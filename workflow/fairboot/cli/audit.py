@@ -12,7 +12,8 @@ from fairboot.errors import InputError
 from fairboot.spec.audit_options import AuditOptions
 from fairboot.spec.reading import Reading
 
-_IN_JSON_IF_ANY = ("comparisons", "alternatives", "adjusted", "adjusted_extremes")
+_IN_JSON_IF_ANY = ["comparisons", "alternatives", "adjusted", "adjusted_extremes"]
+_IN_JSON_IF_ANY += ["regression", "explained", "stages", "stage_gaps", "net_benefit"]
 _IN_JSON = ("groups", "gaps", "spreads", "impact", "harms")
 _NEEDED_FOR = {
     "comparisons": "--versus",
@@ -20,6 +21,13 @@ _NEEDED_FOR = {
     "ftest": "--label, and decisions",
     "adjusted": "--control",
     "strata": "--control, and a stratum that holds two groups",
+    "regression": "--control, and decisions or a --value",
+    "explained": (
+        "--control, and least squares that can tell every group's part: see --table regression"
+    ),
+    "stages": "--stage",
+    "stage_gaps": "--stage",
+    "net_benefit": "--assistive or --metric net_benefit, with a --score and a --threshold under 1",
     "thresholds": "--score",
     "reliability": "--label, and probabilities as --score",
     "impact": "decisions: --decision, or --threshold",

@@ -103,6 +103,8 @@ class Contrast:
         or makes no harm of this metric.
     is_judged
         Whether the findings and a gate look at its metric.
+    is_logged
+        Whether its values are means of logarithms, and so its ratio that of geometric means.
     decisions
         For a ratio of selection rates: the kind of decision that its sides count.
     rival, to_rival
@@ -128,6 +130,7 @@ class Contrast:
     standardized: Interval = NO_INTERVAL
     declined: Reason | None = None
     is_judged: bool = False
+    is_logged: bool = False
     decisions: Literal["favorable", "adverse"] | None = None
     rival: Side | None = None
     to_rival: Interval = NO_INTERVAL

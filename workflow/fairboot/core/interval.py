@@ -27,6 +27,10 @@ class Interval(NamedTuple):
     def negated(self) -> "Interval":
         return Interval(-self.estimate, -self.high, -self.low)
 
+    def exponentiated(self) -> "Interval":
+        with np.errstate(over="ignore"):
+            return Interval(*map(np.exp, self))
+
     def inverted(self) -> "Interval":
         """Of a ratio, which may be 0 or infinite."""
         with np.errstate(divide="ignore"):

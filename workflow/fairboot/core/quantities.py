@@ -16,7 +16,8 @@ class Quantity:
     higher
         What a higher value means for a group; None if that is not known.
     needs
-        Among "value", "score", "probability" and "label".
+        Among "value", "score", "probability", "label", "need" (a label of either kind) and
+        "threshold".
     is_mean
         Whether it is the mean of something in each row, and so can be adjusted, scanned and
         monitored.
@@ -50,6 +51,8 @@ class Quantity:
 
 CALIBRATION = "calibration_bias"  # whose ratio is that of observed ÷ expected
 SLOPE = "calibration_slope"
+NEED = "need_at_equal_score"
+NET_BENEFIT = "net_benefit"
 _VALUE = frozenset({"value"})
 _ERRORS = frozenset({"value", "label"})
 _RANKING = frozenset({"score", "label"})
@@ -62,6 +65,10 @@ QUANTITIES = {
         Quantity("brier_score", "Brier score", "worse", _RISKS),
         Quantity(CALIBRATION, "calibration bias", "more", _RISKS),
         Quantity(SLOPE, "calibration slope", None, _RISKS, is_mean=False, least_tolerance=0.25),
+        Quantity(NEED, "need at equal score", "worse", frozenset({"score", "need"}), is_mean=False),
+        Quantity(
+            NET_BENEFIT, "net benefit", None, _RISKS | {"threshold"}, is_mean=False, has_ratio=False
+        ),
         Quantity("mean", "mean", "more", _VALUE),
         Quantity("mean_error", "mean error", "more", _ERRORS, has_ratio=False),
         Quantity("mean_absolute_error", "mean absolute error", "worse", _ERRORS),
@@ -76,10 +83,17 @@ QUANTITIES = {
     )
 }
 OF_SCORES = tuple(name for name, metric in QUANTITIES.items() if "score" in metric.needs)
-RESAMPLED_SCORES = tuple(name for name in OF_SCORES if name != SLOPE)  # of trained models
+RESAMPLED_SCORES = ("roc_auc", "brier_score", CALIBRATION)  # of trained models
 OF_VALUES = tuple(name for name, metric in QUANTITIES.items() if "value" in metric.needs)
 MEANS = tuple(name for name in (*OF_VALUES, *OF_SCORES) if QUANTITIES[name].is_mean)
 WATCHABLE = [*RATES, *MEANS]  # by a scan or a monitor
+
+
+def usual_of_scores(decides: bool, assistive: bool) -> list[str]:
+    """Those that an existing model's score gets, where they are possible, unless any are named."""
+    if assistive:
+        return list(OF_SCORES)
+    return [] if decides else [*RESAMPLED_SCORES, SLOPE]
 
 
 def quantity(name: str) -> Quantity:

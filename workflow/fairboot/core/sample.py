@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from fairboot.core.outcomes import Outcomes
-from fairboot.core.summary import Attribute
+from fairboot.core.quantities import NEED
+from fairboot.core.summary import UNKNOWN, Attribute
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,9 @@ class Outputs:
     """All that one model gave for some rows, as one attribute divides them.
 
     `outcomes` has all those rows, with the labels and the design; its decisions count only if the
-    model `decides`. `target` is the numeric label of a `value`.
+    model `decides`. `target` is the numeric label of a `value`, or of a score for need. Each of a
+    funnel's `stages` has the code 1 for those who passed it, 0 for those who did not, and −1 for
+    those who were not at it.
     """
 
     outcomes: Outcomes
@@ -98,6 +101,8 @@ class Outputs:
     value: np.ndarray | None = None
     target: np.ndarray | None = None
     stratum: Attribute | None = None
+    threshold: float | None = None
+    stages: tuple[Attribute, ...] = ()
 
     @cached_property
     def _known(self) -> np.ndarray:
@@ -112,6 +117,8 @@ class Outputs:
         """What a quantity is the mean of, on the rows of `sample`."""
         if name in ("brier_score", "calibration_bias"):
             return score_errors(name, self.known(self.score), self.known(self.outcomes.label))
+        if name == NEED:
+            return self.known(self.outcomes.label if self.target is None else self.target) * 1.0
         if name == "mean":
             return self.known(self.value)
         error = self.known(self.value) - self.known(self.target)
@@ -120,6 +127,13 @@ class Outputs:
     def by(self, attribute: Attribute) -> "Outputs":
         """As another key divides the same rows."""
         return replace(self, outcomes=replace(self.outcomes, attribute=attribute))
+
+    def at(self, stage: Attribute) -> "Outputs":
+        """With the decisions of that stage, and no group for those who were not at it."""
+        attribute = self.outcomes.attribute
+        reached = replace(attribute, codes=np.where(stage.codes < 0, UNKNOWN, attribute.codes))
+        outcomes = replace(self.outcomes, attribute=reached, decision=stage.codes == 1)
+        return replace(self, outcomes=outcomes)
 
     @cached_property
     def sample(self) -> Sample:

@@ -6,6 +6,8 @@ from fairboot.core.interval import Interval
 from fairboot.core.records import NAN
 from fairboot.core.verdicts import NO_INTERVAL
 
+OVERALL = "overall"  # stands for a funnel from end to end, after its stages
+
 
 @dataclass(frozen=True)
 class Raw:
@@ -54,6 +56,13 @@ class Adjusted:
 
 @dataclass(frozen=True)
 class Stratum:
+    name: str
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Those who reached this stage of a funnel."""
+
     name: str
 
 
@@ -113,4 +122,4 @@ class Alarm:
     broken: str | None
 
 
-Scope = Raw | Adjusted | Stratum | Subgroup | Search | Period | Recent | Alarm
+Scope = Raw | Adjusted | Stratum | Stage | Subgroup | Search | Period | Recent | Alarm

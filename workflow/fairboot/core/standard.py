@@ -18,6 +18,8 @@ class Standard:
         Of the rows, that a group needs to be in the impact ratios.
     value_tolerance
         In the value's units or, as text such as "5%", a share of the reference's mean.
+    log
+        Whether the values are logarithms.
     preset
         A law whose arithmetic the impact ratios keep.
     """
@@ -36,4 +38,5 @@ class Standard:
     value_tolerance: float | str | None = None
     sd_tolerance: float = 0.2
     min_cell: int = 5
+    log: bool = False
     preset: str | None = None

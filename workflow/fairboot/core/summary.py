@@ -11,6 +11,7 @@ PIECE = 2**16
 # Rows of one cell whose weights are within 13% are resampled as one kind, at their mean weight.
 # That loses about 0.1% of the variance, and makes the cost independent of the number of rows.
 BANDS_AN_E_FOLD = 8
+BALANCED = 0.9  # of the units; a few tries may have failed
 UNKNOWN = -1  # the code of a row that has no value for a key
 
 
@@ -119,6 +120,18 @@ class Summary:
             squares=self.squares.sum(axis=0, keepdims=True),
             units=replace(self.units, cell=self.units.cell.astype(int) % self.layout.size),
         )
+
+
+def is_balanced(unit: np.ndarray, attribute: Attribute, count: np.ndarray | None) -> bool:
+    """Whether nearly every unit holds every group equally often, as only an experiment's do."""
+    is_known = (unit >= 0) & (attribute.codes >= 0)
+    units, groups = int(unit.max(initial=0)) + 1, len(attribute.groups)
+    if min(units, groups) < 2 or is_known.sum() < BALANCED * units * groups:
+        return False
+    place = unit[is_known].astype(np.int64) * groups + attribute.codes[is_known]
+    people = tally(place, units * groups, None if count is None else count[is_known])
+    people = people.reshape(units, groups)
+    return bool(np.mean((people == people[:, :1]).all(axis=1) & (people[:, 0] > 0)) >= BALANCED)
 
 
 def _product(*factors: np.ndarray | None) -> np.ndarray | None:

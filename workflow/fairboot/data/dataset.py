@@ -37,7 +37,9 @@ class Dataset:
     decisions: dict[str, np.ndarray] = field(default_factory=dict)  # by model
     scores: dict[str, np.ndarray] = field(default_factory=dict)  # by model, where it has them
     values: dict[str, np.ndarray] = field(default_factory=dict)  # by model, in place of decisions
-    target: np.ndarray | None = None  # the numeric label of values
+    target: np.ndarray | None = None  # the numeric label of values, or an amount of need
+    thresholds: dict[str, float] | None = None  # by model, where one is fixed
+    stages: tuple[Attribute, ...] = ()  # of a funnel
     stratum: Attribute | None = None  # the controls' values together
     conditions: list[Attribute] = field(default_factory=list)  # of a scan, by column
     period: Attribute | None = None  # of a monitor
@@ -88,6 +90,7 @@ class Dataset:
             scores={name: values[rows] for name, values in self.scores.items()},
             values={name: values[rows] for name, values in self.values.items()},
             stratum=self.stratum and self.stratum.take(rows),
+            stages=tuple(stage.take(rows) for stage in self.stages),
             conditions=[column.take(rows) for column in self.conditions],
             features=None if self.features is None else self.features.iloc[rows],
             **{name: values[rows] for name, values in optional.items() if values is not None},
@@ -105,6 +108,8 @@ class Dataset:
             self.values.get(model),
             self.target,
             self.stratum,
+            (self.thresholds or {}).get(model),
+            self.stages,
         )
 
     def other_than(self, attribute: Attribute) -> list[Attribute]:

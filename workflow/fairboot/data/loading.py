@@ -15,8 +15,10 @@ from fairboot.data.columns.clusters import cluster_codes, kinds_of_cluster
 from fairboot.data.columns.conditions import conditions
 from fairboot.data.columns.controls import strata
 from fairboot.data.columns.cut_offs import above_cut_off
+from fairboot.data.columns.features import is_numeric
 from fairboot.data.columns.numbers import numbers
 from fairboot.data.columns.periods import kept_periods, periods
+from fairboot.data.columns.stages import funnel
 from fairboot.data.columns.sums import Summands
 from fairboot.data.columns.totals import MOST_OTHER_COLUMNS, may_hold_totals, refuse_totals
 from fairboot.data.dataset import Dataset
@@ -24,7 +26,7 @@ from fairboot.data.doubts import warn_of_doubts
 from fairboot.data.sieve import Sieve
 from fairboot.data.table import Request, Table, fold
 from fairboot.limits import MAX_PEOPLE, MAX_WEIGHT
-from fairboot.spec.columns import Selection
+from fairboot.spec.columns import MEDIAN, Label, Selection
 from fairboot.spec.table import TableSpec
 
 _FEW_SCORES = 100_000  # beyond which one more row changes nothing, and the search takes time
@@ -38,7 +40,7 @@ def named_columns(spec: TableSpec) -> list[str]:
     ]
     roles = [spec.label and spec.label.column, spec.weight, spec.count, *spec.clusters, *spec.keep]
     for model in spec.decisions.values():
-        roles += [model.column, model.score, model.value, model.selected]
+        roles += [model.column, model.score, model.value, model.selected, *(model.stage or ())]
     roles += [
         *spec.control,
         *(spec.scan.over if spec.scan else ()),
@@ -144,7 +146,7 @@ def _decisions(
             sieve.missing(found.missing, model.column)
         elif model.selected:  # whose rows are divided at last
             decisions[name] = np.ones(len(sieve.kept), bool)
-        elif model.decides and not model.has_relative_cut:
+        elif model.threshold not in (None, MEDIAN):
             decisions[name] = scores[name] >= scores[name].dtype.type(model.threshold)
     return decisions, scores
 
@@ -167,6 +169,25 @@ def _values(table: Table, column: str, sieve: Sieve) -> np.ndarray:
     if (huge := np.abs(found) > MAX_WEIGHT).any():
         raise table.error(f"the value is beyond {MAX_WEIGHT:g}. Mend or rescale it.", column, huge)
     return found
+
+
+def _logarithms(table: Table, column: str, sieve: Sieve) -> np.ndarray:
+    values = _values(table, column, sieve)
+    if (wrong := (values <= 0) & sieve.kept).any():
+        problem = "`log` needs values above 0. Mend it, name it in `missing_values`"
+        raise table.error(f"{problem} (--missing-value), or leave out `log`.", column, wrong)
+    return np.log(values, out=np.zeros(len(values)), where=sieve.kept)
+
+
+def _is_amount_of_need(table: Table, spec: TableSpec, label: Label) -> bool:
+    if not spec.may_weigh_need or label.positive or not is_numeric(table, label.column):
+        return False
+    if (different := pd.Series(numbers(table, label.column)).nunique()) > 2:
+        table.note(
+            f"{label.column!r} holds {different:,} different numbers, so it is read as an amount of"
+            " need, and the scores are judged on the need at equal score alone."
+        )
+    return different > 2
 
 
 def _weights(table: Table, column: str, sieve: Sieve) -> tuple[np.ndarray, np.ndarray | None]:
@@ -215,6 +236,7 @@ def _cell_columns(table: Table, spec: TableSpec, scored: dict[str, np.ndarray]) 
         if not how.cuts
     ]
     names += [model.column for model in spec.decisions.values() if model.column]
+    names += [column for model in spec.decisions.values() for column in model.stage or ()]
     if spec.label and not spec.has_values:
         names.append(spec.label.column)
     written = table.frame[list(dict.fromkeys(map(table.find, names)))]
@@ -275,7 +297,7 @@ def sifted(
     rows_read = sieve.people(sieve.kept) + sum(dropped.values())
 
     label = target = None
-    if spec.label is not None and spec.has_values:
+    if spec.label is not None and (spec.has_values or _is_amount_of_need(table, spec, spec.label)):
         target = _values(table, spec.label.column, sieve)
     elif spec.label is not None:
         label = binary(
@@ -288,6 +310,8 @@ def sifted(
         sieve.missing(label.missing, spec.label.column)
     decisions, scores = _decisions(table, spec, label.coding if label else None, sieve)
     models = spec.decisions.items()
+    stages = [x for _, model in models for x in funnel(table, model, spec.rest_negative, sieve)]
+    decisions |= {name: stages[-1].codes == 1 for name, model in models if model.stage}
     selected = [_selected(table, spec, x.selected, sieve) for _, x in models if x.selected]
     values = {name: _values(table, model.value, sieve) for name, model in models if model.value}
     divisions = {name: groups.divide_rows(table, spec, name) for name in spec.sensitive}
@@ -307,6 +331,8 @@ def sifted(
         if table.repeats is None and len(table.frame) <= _FEW_SCORES:
             summable |= {model.score: scores[name] for name, model in models if model.score}
         _check_totals(whole, table, spec, decisions, summable, period)
+    if spec.log:
+        values = {name: _logarithms(table, str(model.value), sieve) for name, model in models}
     if period:
         sieve.missing(period.codes < 0, period.name)
     sides = {
@@ -345,6 +371,8 @@ def sifted(
         scores={name: sieve.sift(own) for name, own in scores.items()},
         values={name: sieve.sift(own) for name, own in values.items()},
         target=None if target is None else sieve.sift(target),
+        thresholds={name: x.threshold for name, x in models if x.threshold not in (None, MEDIAN)},
+        stages=tuple(stage.take(sieve.kept) for stage in stages),
         stratum=stratum,
         conditions=conditions(table, spec.scan, sieve.kept, _judged_by(spec)) if spec.scan else [],
         period=period and kept_periods(table, period, sieve.kept),

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from fairboot.core.contrast import Against, Contrast, against
 from fairboot.core.metrics import plain_form
-from fairboot.core.scopes import Adjusted, Raw, Subgroup
+from fairboot.core.scopes import Adjusted, Raw, Stage, Subgroup
 from fairboot.core.verdicts import EXCEEDS, WITHHELD, WORST_FIRST
 from fairboot.findings.claims import Claim, Severity, is_of_a_pair
 from fairboot.findings.evidence import Evidence
@@ -84,7 +84,7 @@ class Choice:
         metric = plain_form(claim.metric)
         return (
             *self._rank(claim),
-            claim.scope is not Adjusted,
+            claim.scope not in (Adjusted, Stage),
             lead.index(metric) if metric in lead else len(lead),
             -self._harm(claim),
             self._evidence.named_reference(claim.subject) not in claim.names,

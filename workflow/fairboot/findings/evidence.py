@@ -8,8 +8,8 @@ from typing import Any
 
 from fairboot.core.contrast import Against, Contrast, against
 from fairboot.core.metrics import CRITERIA
-from fairboot.core.records import GIVEN, Record, Subject, Tables, grouped, model_key
-from fairboot.core.scopes import Adjusted
+from fairboot.core.records import GIVEN, Record, Subject, Tables, grouped, model_key, subject
+from fairboot.core.scopes import Adjusted, Stage
 from fairboot.findings.focus import judged_metrics, rates_among, with_studied
 
 
@@ -105,6 +105,14 @@ class Evidence:
     def controlled(self) -> set[str]:
         """The datasets that have controls."""
         return {x.subject.dataset for x in self.contrasts if isinstance(x.scope, Adjusted)}
+
+    def is_matched(self, about: Subject) -> bool:
+        """Whether each of its cases was tried under every group, as in an experiment."""
+        return any(row.get("matched") and subject(row) == about for row in self.tables["people"])
+
+    @cached_property
+    def funnels(self) -> set[Subject]:
+        return {x.subject for x in self.contrasts if isinstance(x.scope, Stage)}
 
     def on_lead_measure(self, table: str) -> list[Record]:
         rows = self.tables[table]

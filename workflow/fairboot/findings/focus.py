@@ -17,6 +17,7 @@ _HARMS = {
 _OF_NUMBERS = [
     "calibration_bias",
     "calibration_slope",
+    "need_at_equal_score",
     "roc_auc",
     "mean_absolute_error",
     "mean_error",

@@ -63,6 +63,7 @@ _COMPLEMENT = (
     float,
     "The ratio of 1 − each rate, where a limit applies to that too.",
 )
+_LOGGED = ("logged", bool, "Whether its values and gaps are natural logarithms, as with `log`.")
 _SENTENCE = ("sentence", str, "The row in words.")
 _REAL = ("real", bool, "Whether the interval excludes 0.")
 _HARMED = ("harmed", str, "Whom a real gap harms, if that is known.")
@@ -114,6 +115,7 @@ TABLES: dict[str, TableDefinition] = {
         ("note", str, "Why the rate is undefined, in words."),
         _LACKS,
         _DECLINED,
+        _LOGGED,
     ),
     "gaps": _table(
         "Each group against the reference.",
@@ -147,6 +149,7 @@ TABLES: dict[str, TableDefinition] = {
         _COMPLEMENT,
         _DECIDED,
         _JUDGED,
+        _LOGGED,
     ),
     "impact": _table(
         "The four-fifths rule: each group against the one that most often gets the favorable"
@@ -201,6 +204,7 @@ TABLES: dict[str, TableDefinition] = {
         _COMPLEMENT,
         _DECIDED,
         _JUDGED,
+        _LOGGED,
     ),
     "spreads": _table(
         "How far apart the groups lie, for each rate and each named difference.",
@@ -226,6 +230,7 @@ TABLES: dict[str, TableDefinition] = {
         _COMPLEMENT,
         _DECIDED,
         _JUDGED,
+        _LOGGED,
     ),
     "fairness": _table(
         "Accuracy and each criterion, on its own scale and for that model by itself."
@@ -253,6 +258,7 @@ TABLES: dict[str, TableDefinition] = {
         _GROUP,
         ("rows", int, "Its rows, each as often as a `count` says."),
         ("clusters", int, "With clusters: how many, such as people, those rows belong to."),
+        ("matched", bool, "Whether the clusters hold every group equally often, as in a test."),
     ),
     "comparisons": _table(
         "Two models on the same rows. An audit names the second as `baseline`, and a study as"
@@ -334,6 +340,61 @@ TABLES: dict[str, TableDefinition] = {
         _COMPLEMENT,
         _DECIDED,
         _JUDGED,
+        _LOGGED,
+    ),
+    "regression": _table(
+        "With controls: a logit of the positive decision, or least squares of the value, on the"
+        " group and the controls. The errors are robust, or clustered. An interval allows for no"
+        " others, and none counts at a gate.",
+        ("term", str, "`intercept`, a number's name, or a category such as `sex=F`."),
+        (
+            "estimate std_error low high",
+            float,
+            "The coefficient: in log odds, or the value's units.",
+        ),
+        ("p_value", float, "Two-sided."),
+        (
+            "ratio ratio_low ratio_high",
+            float,
+            "The odds ratio; with `log`, that of geometric means.",
+        ),
+        ("base", str, "What a category is set against: the reference, or else the largest."),
+        ("group reference", str, "The group, if the term is one's; and the reference."),
+        ("metric", str, "`selection_rate` or `mean`."),
+        ("gap", float, "The gap that a group's term implies, to set beside `adjusted`."),
+        ("n", int, "The people or clusters in its category; all, for a number."),
+        (
+            "declined",
+            str,
+            "Why it has no coefficient: `collinear`, `one_decision`, `separated`, `no_reference` or"
+            " `too_large`.",
+        ),
+        _LOGGED,
+    ),
+    "explained": _table(
+        "With controls: how much of each raw gap each control explains, by least squares. The parts"
+        " add up to `raw` − `unexplained`, whatever the controls' order.",
+        _GROUP,
+        ("control", str, "The control."),
+        (
+            "estimate low high",
+            float,
+            "Its part of group − reference, with an interval for it alone.",
+        ),
+        ("reference", str, "The group that it is compared with."),
+        ("metric", str, "`selection_rate` or `mean`."),
+        ("raw", float, "The gap, among the rows that have every control."),
+        ("unexplained unexplained_low unexplained_high", float, "What no control explains."),
+        _LOGGED,
+    ),
+    "net_benefit": _table(
+        "With risks and a threshold: true positives a person, less false positives at the"
+        " threshold's odds. Treating nobody gives 0.",
+        _GROUP,
+        ("threshold", float, "The risk at or above which a person is treated."),
+        ("estimate low high", float, "The net benefit, with an interval for it alone."),
+        ("treat_all", float, "That of treating everyone in the group."),
+        ("gain gain_low gain_high", float, "The first less the second."),
     ),
     "thresholds": _table(
         "With scores: each gap at each cut-off. A metric's limits hold for all its rows at once.",
@@ -392,6 +453,14 @@ TABLES["strata"] = TableDefinition(
         *TABLES["gaps"].columns[1:],
         Column("n reference_n", int, "The rows in the two denominators."),
     ),
+)
+_STAGE = Column("stage", str, "The stage, among those who reached it.")
+TABLES["stages"] = TableDefinition(
+    "For a funnel: `impact` at each stage. The last stage is `overall`, from end to end.",
+    (_STAGE, *TABLES["impact"].columns),
+)
+TABLES["stage_gaps"] = TableDefinition(
+    "For a funnel: `gaps` at each stage.", (_STAGE, *TABLES["gaps"].columns)
 )
 
 WATCH_TABLES: dict[str, TableDefinition] = {

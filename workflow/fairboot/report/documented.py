@@ -9,7 +9,17 @@ from fairboot.core.interval import Interval
 from fairboot.core.metrics import CRITERIA, DENOMINATORS, NAMED_CRITERIA
 from fairboot.core.quantities import CALIBRATION, is_quantity
 from fairboot.core.records import MODEL_KEYS, PUBLIC, Record, Tables, is_missing, subject
-from fairboot.core.scopes import Adjusted, Period, Raw, Search, Spread, Stratum, Subgroup
+from fairboot.core.scopes import (
+    OVERALL,
+    Adjusted,
+    Period,
+    Raw,
+    Search,
+    Spread,
+    Stage,
+    Stratum,
+    Subgroup,
+)
 from fairboot.core.verdicts import EXCEEDS, WITHHELD
 from fairboot.findings.claims import RATIOS
 from fairboot.findings.gate import is_below_four_fifths, standing
@@ -26,12 +36,21 @@ PROJECTED = (
     "adjusted",
     "adjusted_extremes",
     "strata",
+    "stages",
+    "stage_gaps",
     "subgroups",
     "periods",
 )
 _OF_RAW = {Against.REFERENCE: "gaps", Against.SUREST: "harms", Against.HIGHEST: "impact"}
+_OF_STAGE = {Against.REFERENCE: "stage_gaps", Against.HIGHEST: "stages"}
 _OF_SCOPES = {Stratum: "strata", Subgroup: "subgroups", Period: "periods"}
-_OF_JUDGED = {Raw: "spreads", Spread: "spreads", Adjusted: "adjusted", Search: "reach"}
+_OF_JUDGED = {
+    Raw: "spreads",
+    Spread: "spreads",
+    Adjusted: "adjusted",
+    Search: "reach",
+    Stage: "stage_gaps",
+}
 _NO_RIVAL = Side("")
 _NO_RATIO = {
     None: "",
@@ -53,6 +72,8 @@ def table_of(contrast: Contrast) -> str | None:
         return "spreads" if is_listed and not contrast.decisions else None
     if isinstance(scope, Raw):
         return _OF_RAW.get(contrast.against)
+    if isinstance(scope, Stage):
+        return _OF_STAGE.get(contrast.against)
     if isinstance(scope, Adjusted) and not contrast.decisions:
         return "adjusted" if contrast.against == Against.REFERENCE else "adjusted_extremes"
     return _OF_SCOPES.get(type(scope))
@@ -79,6 +100,8 @@ def _of_scope(contrast: Contrast) -> Record:
             return vars(scope) | {"raw_estimate": scope.raw_gap}
         case Stratum(name):
             return {"stratum": name}
+        case Stage(name):
+            return {"stage": name}
         case Subgroup(wider):
             return {"subgroup": group.name, "rest": other.value, "within": wider}
         case Period():
@@ -141,6 +164,7 @@ def columns(contrast: Contrast) -> Record:
         "verdict": contrast.verdict if contrast.limits.bands else None,
         "decided_by": _decided_by(contrast),
         "judged": contrast.is_judged,
+        "logged": contrast.is_logged,
         "tolerance": contrast.tolerance,
         "adjusted_for": contrast.family.size * contrast.family.sets,
         "p_value": contrast.p_value,
@@ -195,7 +219,8 @@ def _ratio_columns(contrast: Contrast) -> Record:
 def _row_key(contrast: Contrast) -> tuple:
     against = Against.HIGHEST if contrast.against == Against.LOWEST else contrast.against
     group = None if against == Against.EACH_OTHER else contrast.group.name
-    return contrast.subject, contrast.split, type(contrast.scope), against, contrast.metric, group
+    scope = contrast.scope if isinstance(contrast.scope, Stage) else type(contrast.scope)
+    return contrast.subject, contrast.split, scope, against, contrast.metric, group
 
 
 def rates_first(name: str, rows: list[Record]) -> list[Record]:
@@ -221,6 +246,11 @@ def projected(contrasts: list[Contrast]) -> Tables:
         row |= {"split": contrast.split, "attribute": contrast.subject.attribute}
         row |= {key: record.get(key, missing) for key, missing in blank.items()}
         tables[name].append(row)
+    if funnels := set(map(subject, tables["stages"])):
+        overall = (row for row in tables["impact"] if subject(row) in funnels)
+        tables["stages"] = TABLES["stages"].conform(
+            [*tables["stages"], *(row | {"stage": OVERALL} for row in overall)]
+        )
     return {name: rates_first(name, rows) for name, rows in tables.items()}
 
 

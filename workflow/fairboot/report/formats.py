@@ -56,8 +56,27 @@ def plain(value: float) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def unlogged(value: float) -> float:
+    """A blank stays one."""
+    return value if is_missing(value) else math.exp(min(value, 700))
+
+
+def in_percent(log_gap: float) -> str:
+    """Of the side that was subtracted."""
+    return number(log_gap) if is_missing(log_gap) else f"{signed(unlogged(log_gap) - 1)}%"
+
+
+def share_of_better(log_gap: float, is_lower: bool) -> float:
+    """A gap's size as a share of the better-off side's value. The other's `is_lower`, or not."""
+    return 1 - unlogged(-log_gap) if is_lower else unlogged(log_gap) - 1
+
+
 def in_own_units(record: Record, sign: bool = False) -> str:
-    """An estimate and its interval, to the precision that the interval warrants."""
+    """A level or, with its `sign`, a gap: to the precision that its interval warrants."""
+    if record.get("logged") and sign:
+        return with_limits(record, in_percent)
+    if record.get("logged"):
+        record = {end: unlogged(record[end]) for end in ("estimate", "low", "high")}
     width = 3 * (record["high"] - record["low"])
     width = width if math.isfinite(width) else record["estimate"]
 
@@ -82,6 +101,9 @@ def level(metric: str, value: float, gap: float) -> str:
 
 
 def shown_level(key: str, record: Record) -> str:
+    if record.get("logged"):
+        value = unlogged(record[key])
+        return level(record["metric"], value, value * record["estimate"])
     return level(record["metric"], record[key], record["estimate"])
 
 

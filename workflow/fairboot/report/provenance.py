@@ -14,7 +14,16 @@ from fairboot import __version__
 from fairboot.core.records import Record
 
 CONFIG_COPY = "resolved_config.yaml"
-LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "fairlearn", "matplotlib")
+LIBRARIES = (
+    "numpy",
+    "scipy",
+    "pandas",
+    "pyarrow",
+    "scikit-learn",
+    "fairlearn",
+    "matplotlib",
+    "statsmodels",
+)
 
 
 def library_versions() -> dict[str, str]:

@@ -4,6 +4,7 @@ from fairboot.core.contrast import Contrast, FurtherRows, Reason
 from fairboot.core.records import is_missing
 from fairboot.core.scopes import Period
 from fairboot.findings.claims import Claim
+from fairboot.limits import MAX_REGRESSION_CELLS, MAX_REGRESSION_TERMS
 from fairboot.report.formats import quoted, rough
 
 _REASONS = {
@@ -21,6 +22,15 @@ _REASONS = {
     "no_match": "nobody in {} is like anyone in the reference",
     "little_overlap": "the controls all but tell {} from the reference, so too few are alike",
     "many_unmatched": "over a quarter of {} have nobody comparable",
+    "scores_apart": "the scores of {} hardly overlap with the reference's",
+    "collinear": "other terms imply it",
+    "one_decision": "everyone in it who could be compared got the same decision",
+    "separated": "the group and the controls foretell some decisions perfectly",
+    "no_reference": "no row of the reference has every control",
+    "too_large": (
+        f"it would take over {MAX_REGRESSION_TERMS:,} terms, or {MAX_REGRESSION_CELLS:,} rows ×"
+        " terms"
+    ),
     "not_adjustable": "the controls cannot adjust it",
     "few_matched": "too few rows, clusters or strata compare {} with the reference",
     "few_units": "{} has too few rows or clusters for its interval to be trusted",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fairboot.core.contrast import EXCLUDED, NOT_NOW, Against, Contrast, by, within
 from fairboot.core.metrics import CRITERIA, RATES, SELECTION
-from fairboot.core.quantities import CALIBRATION, SLOPE, group_metric
+from fairboot.core.quantities import CALIBRATION, NEED, SLOPE, group_metric
 from fairboot.core.records import is_missing
 from fairboot.core.scopes import (
     Adjusted,
@@ -19,6 +19,7 @@ from fairboot.core.scopes import (
     Recent,
     Search,
     Spread,
+    Stage,
     Stratum,
     Subgroup,
 )
@@ -30,17 +31,21 @@ from fairboot.report.formats import (
     capital,
     counted,
     figures,
+    in_percent,
     number,
     p_value,
     percent,
     period_name,
     plain,
     quoted,
+    share_of_better,
     signed,
+    unlogged,
 )
 from fairboot.report.reasons import why, why_no_value
 
 TOO_FEW = "Withheld, as it rests on too few people."
+END_TO_END = "from end to end"
 STRATA_DIFFER = 0.05
 FEW_ROWS = 50
 VAST_RATIO = 1_000  # an upper limit beyond it says nothing
@@ -93,7 +98,7 @@ def measured(claim: Claim, voice: Voice = NO_VOICE) -> str:
     if claim.metric == SELECTION.name:
         return selection_name(model, not counts_negatives(claim), claim.contrast.favorable, voice)
     if claim.metric == "mean":
-        return f"mean {model}".strip()
+        return f"{'geometric ' * claim.contrast.is_logged}mean {model}".strip()
     return group_metric(_told_metric(claim)).title
 
 
@@ -103,6 +108,8 @@ def _gloss(claim: Claim, voice: Voice) -> str:
     harmed = group_metric(metric).harmed("higher", "lower", claim.contrast.favorable)
     if metric == SLOPE:
         return " (which should be 1, and is lower where risks are too extreme)"
+    if metric == NEED:
+        return " (how much need people have when their scores are the same)"
     if metric == "false_negative_rate" and harmed == "higher":
         return (
             " (those in need who are missed)"
@@ -126,7 +133,9 @@ def _with_size(claim: Claim, at: int) -> str:
     side = (claim.worse, claim.better)[at]
     is_news = claim.scope is Subgroup and at == 0
     is_few = (
-        claim.scope is Raw and claim.contrast.split is not None and (side.rows or inf) < FEW_ROWS
+        claim.scope in (Raw, Stage)
+        and claim.contrast.split is not None
+        and (side.rows or inf) < FEW_ROWS
     )
     if not is_news and not is_few:
         return quoted(side.name)
@@ -157,6 +166,12 @@ def standing(claim: Claim, voice: Voice = NO_VOICE) -> str:
 
 def _writer(claim: Claim) -> Callable[[float], str]:
     """For its values and its gap: in points for a rate."""
+    if claim.contrast.is_logged:
+        return lambda gap: (
+            f"{percent(share_of_better(gap, claim.gaps.difference.estimate < 0))}%".replace(
+                "-", "−"
+            )
+        )
     if claim.metric not in RATES:
         return lambda value: figures(value, claim.gaps.difference.estimate).replace("-", "−")
     is_tiny = 0 < max(claim.values) < 0.01 or 0 < claim.size.low < claim.size.high < 0.001
@@ -170,6 +185,10 @@ def _ratio_writer(claim: Claim) -> Callable[[float], str]:
 
 def level_of(claim: Claim, value: float) -> str:
     """Such as its own two values."""
+    if claim.contrast.is_logged:
+        return figures(
+            unlogged(value), unlogged(claim.better.value) * claim.gaps.difference.estimate
+        )
     return _writer(claim)(value) + ("%" if claim.metric in RATES else "")
 
 
@@ -185,6 +204,9 @@ def _tolerance(contrast: Contrast) -> str:
         return f"the tolerance of {plain(100 * contrast.tolerance)} points"
     deviations = contrast.limits.deviations
     how = "" if deviations is None else f" ({deviations:g} standard deviations)"
+    if contrast.is_logged:
+        share = share_of_better(contrast.tolerance, bool(contrast.favorable))
+        return f"the tolerance of {share * 100:.2g}%{how}"
     return f"the tolerance of {plain(contrast.tolerance)}{how}"
 
 
@@ -293,6 +315,8 @@ def _spread(contrast: Contrast, scope: Spread) -> str:
         if scope.rate in RATES
         else figures(scope.rate_spread)
     )
+    if contrast.is_logged:
+        size = f"{percent(share_of_better(scope.rate_spread, bool(contrast.favorable)))}%"
     said = f"the {title} spans {size} across the groups"
     said = f"for {criterion.title}, {said}" if criterion else said
     limit = _tolerance(replace(contrast, metric=scope.rate))
@@ -321,8 +345,15 @@ def _of_best(contrast: Contrast) -> str:
     return f"{said}, and its ratio {_REACHES[contrast.verdict]} the limit."
 
 
-def _signed(metric: str, gap: float) -> str:
-    return f"{signed(gap)} points" if metric in RATES else f"{'+' if gap > 0 else ''}{figures(gap)}"
+def signed_gap(contrast: Contrast, gap: float) -> str:
+    """On the contrast's scale."""
+    if contrast.is_logged:
+        return in_percent(gap)
+    return (
+        f"{signed(gap)} points"
+        if contrast.metric in RATES
+        else f"{'+' if gap > 0 else ''}{figures(gap)}"
+    )
 
 
 def do_strata_differ(contrast: Contrast) -> bool:
@@ -336,7 +367,7 @@ def _of_controls(contrast: Contrast, scope: Adjusted) -> str:
     said = ""
     if scope.reversed:
         before, after = (
-            _signed(contrast.metric, gap) for gap in (scope.raw_gap, contrast.difference.estimate)
+            signed_gap(contrast, gap) for gap in (scope.raw_gap, contrast.difference.estimate)
         )
         said += f" The controls reverse the gap, from {before} to {after}."
     if do_strata_differ(contrast):
@@ -358,6 +389,8 @@ def circumstance(contrast: Contrast) -> list[str]:
             return ["like with like"]
         case Stratum(name):
             return [f"in {quoted(name)}"]
+        case Stage(name):
+            return [f"among those who reached the stage {quoted(name)}"]
         case Alarm(since, is_from_the_start=False):
             return [f"since about {period_name(since)}"]
         case Alarm() | Period():
@@ -409,10 +442,12 @@ def sentence(contrast: Contrast, opening: Sequence[str] = ()) -> str:
 def gate_sentences(judged: list[Contrast], every: list[Contrast], gate_on: str) -> list[str]:
     """Where a model has controls among `every` contrast, a raw one says that it has none."""
     adjusted = by(within(every, Adjusted), lambda contrast: contrast.subject)
+    funnels = {contrast.subject for contrast in within(every, Stage)}
     sentences = []
     for contrast in judged:
         is_raw = isinstance(contrast.scope, Raw) and contrast.subject in adjusted
         opening = ["over all the splits"] * (contrast.split is None)
+        opening += [END_TO_END] * (isinstance(contrast.scope, Raw) and contrast.subject in funnels)
         said = sentence(contrast, opening + ["without the controls"] * is_raw)
         if is_raw and gate_on == "adjusted":
             reason = why_unadjusted(contrast, adjusted[contrast.subject])

@@ -73,6 +73,12 @@ class AuditOptions(AuditSettings):
     value: ColumnName = Field(
         None, description="Numeric results, such as prices, in place of decisions."
     )
+    log: Annotated[bool, Flag("columns", form="switch")] = Field(
+        False, description="Compare the `value` on the log scale, so that gaps are in percent."
+    )
+    stage: Annotated[Any, Names, _column(form="list")] = Field(
+        (), description="In place of one decision: those of a funnel, in order."
+    )
     versus: Annotated[Any, Names, _column(form="list")] = Field(
         (), description="Other models' decisions or scores, to compare with on the same rows."
     )

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from fairboot.core.scopes import OVERALL
 from fairboot.spec.section import Section, Value, Values, as_list
 
 Cuts = Annotated[list[float], BeforeValidator(as_list), Field(min_length=1)]
@@ -116,13 +117,17 @@ class Decision(Section):
     selected: str | None = Field(
         None, description="A column of how many of a row's `count` got a positive decision."
     )
+    stage: Annotated[list[str] | None, BeforeValidator(as_list)] = Field(
+        None, description="The columns of a funnel's decisions, in order."
+    )
     needs_group: bool | None = Field(
         None, description="Whether the model needs a person's group when it decides."
     )
 
     @property
     def decides(self) -> bool:
-        return any(x is not None for x in (self.column, self.threshold, self.top, self.selected))
+        rules = self.column, self.threshold, self.top, self.selected, self.stage
+        return any(rule is not None for rule in rules)
 
     @property
     def has_relative_cut(self) -> bool:
@@ -135,6 +140,15 @@ class Decision(Section):
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         rules = sum(rule is not None for rule in (self.column, self.threshold, self.top))
+        if self.stage is not None:
+            if rules or self.score or self.value or self.selected:
+                raise ValueError("`stage` stands in place of decisions and scores. Give only one.")
+            if len(set(self.stage)) < max(len(self.stage), 2) or OVERALL in self.stage:
+                raise ValueError(
+                    "a funnel takes two or more different columns as `stage` (--stage), none of"
+                    f" them called {OVERALL!r}."
+                )
+            return self
         if self.selected and (rules or self.score or self.value or self.positive):
             raise ValueError("`selected` stands in place of decisions and scores. Give only one.")
         if self.value and (rules or self.score or self.positive):

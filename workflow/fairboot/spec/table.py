@@ -70,7 +70,8 @@ class TableSpec(Section):
         {},
         description=(
             "Existing models by name, or a list of columns. Skips training. For one model,"
-            " `score`, `threshold`, `top`, `value` or `selected` may stand beside this key instead."
+            " `score`, `threshold`, `top`, `value`, `selected` or `stage` may stand beside this"
+            " key instead."
         ),
     )
     control: Annotated[dict[str, Control], BeforeValidator(by_name)] = Field(
@@ -95,6 +96,9 @@ class TableSpec(Section):
             "The largest acceptable gap in a `value`: in its units, or a share of the"
             " reference's mean, such as `5%`."
         ),
+    )
+    log: bool = Field(
+        False, description="Compare a `value` on the log scale, so that gaps are in percent."
     )
     sd_tolerance: float = Field(
         0.2,
@@ -137,7 +141,7 @@ class TableSpec(Section):
             return value
         model = {
             key: value[key]
-            for key in ("score", "threshold", "top", "value", "selected")
+            for key in ("score", "threshold", "top", "value", "selected", "stage")
             if key in value
         }
         if model and value.get("decisions"):
@@ -146,9 +150,9 @@ class TableSpec(Section):
             )
         if model:
             value = {key: own for key, own in value.items() if key not in model}
-            value["decisions"] = {
-                str(model.get("score") or model.get("value") or model.get("selected")): model
-            }
+            names = [model.get(key) for key in ("score", "value", "selected")]
+            names += as_list(model.get("stage") or [])[-1:]
+            value["decisions"] = {str(next(filter(None, names), None)): model}
         return for_ll144(value) if value.get("preset") == "ll144" else value
 
     @property
@@ -156,12 +160,18 @@ class TableSpec(Section):
         return any(model.value for model in self.decisions.values())
 
     @property
+    def may_weigh_need(self) -> bool:
+        """Whether its label is set against scores, and so may be an amount."""
+        has_scores = bool(self.decisions) and all(x.score for x in self.decisions.values())
+        return self.assistive and has_scores and not self.scan and not self.monitor
+
+    @property
     def clusters(self) -> list[str]:
         return as_list(self.cluster) or []
 
     def standard(self) -> dict[str, Any]:
         """Its part of the arguments of `fairboot.core.standard.Standard`."""
-        keys = {"min_share", "value_tolerance", "sd_tolerance", "assistive", "preset"}
+        keys = {"min_share", "value_tolerance", "sd_tolerance", "assistive", "log", "preset"}
         return self.model_dump(include=keys)
 
     @property
@@ -172,6 +182,8 @@ class TableSpec(Section):
         columns += [name for x in models if x.selected for name in (x.selected, self.count)]
         columns += [own.score for own in models if own.has_relative_cut or not own.decides]
         columns += [self.label.column] if self.label and self.has_values else []
+        if self.label and self.may_weigh_need:
+            columns += [self.label.column, *(model.score for model in models)]
         for watched in (self.scan, self.monitor):
             if watched and {"brier_score", "calibration_bias"} & set(watched.metric or ()):
                 columns += [model.score for model in models]
@@ -212,6 +224,22 @@ class TableSpec(Section):
                 "`selected` does not say which people were, so it goes with no label or other"
                 " model. Remove those."
             )
+
+    def _check_funnel(self) -> None:
+        if self.label or self.preset or self.scan or self.monitor or len(self.decisions) > 1:
+            raise ValueError(
+                "a funnel (`stage`) goes with no label, preset, scan, monitor or other model."
+                " Remove those, or give one stage as the decision."
+            )
+
+    def _check_log(self) -> None:
+        if not self.has_values or self.label or self.scan or self.monitor:
+            raise ValueError(
+                "`log` (--log) needs a `value`, and goes with no label, scan or monitor. Remove it."
+            )
+        tolerance = self.value_tolerance or 0
+        if (float(tolerance[:-1]) / 100 if isinstance(tolerance, str) else tolerance) >= 1:
+            raise ValueError("with `log`, give the tolerance as a share under 100%, such as 5%.")
 
     def _check_crossed(self) -> None:
         models = self.decisions.values()
@@ -261,6 +289,10 @@ class TableSpec(Section):
             )
         if any(model.selected for model in self.decisions.values()):
             self._check_selected()
+        if any(model.stage for model in self.decisions.values()):
+            self._check_funnel()
+        if self.log:
+            self._check_log()
         if len(self.clusters) > 1:
             self._check_crossed()
         if self.assistive:

@@ -11,12 +11,12 @@ from fairboot.core.cells import cell_of
 from fairboot.core.contrast import Contrast
 from fairboot.core.controls import Strata, are_alike, compared_within
 from fairboot.core.metrics import SELECTION, plain_form
-from fairboot.core.quantities import Quantity
+from fairboot.core.quantities import NET_BENEFIT, Quantity
 from fairboot.core.records import PUBLIC, Record
 from fairboot.core.sample import Outputs
-from fairboot.core.scopes import Stratum
+from fairboot.core.scopes import Stage, Stratum
 from fairboot.core.standard import Standard
-from fairboot.core.summary import UNKNOWN, Attribute, Summary, tally
+from fairboot.core.summary import UNKNOWN, Attribute, Summary, is_balanced, tally
 from fairboot.stats.cell_sizes import cell_sizes, differs_by_few
 from fairboot.stats.contrasts import groups
 from fairboot.stats.contrasts.adjusted import POOLED_RATES, Adjustment, beside_raw
@@ -29,6 +29,7 @@ from fairboot.stats.contrasts.strata import Cells, confirmed, place_of
 from fairboot.stats.contrasts.thresholds import SWEPT_RATES, Sweep
 from fairboot.stats.estimators import quantities, scores
 from fairboot.stats.estimators.estimated import Estimated
+from fairboot.stats.estimators.net_benefit import beside_treating_everyone
 
 # The tables of a score, which can be long. Each is the method of that name.
 ALONG_SCORES = ("thresholds", "reliability", f"{PUBLIC}thresholds", f"{PUBLIC}reliability")
@@ -80,9 +81,9 @@ class Examination:
 
     @property
     def _parts(self) -> int:
-        """Each metric is judged for every attribute, and perhaps with and without controls."""
+        """Each metric is judged for every attribute: as it is, with controls, and by stage."""
         is_twice = self.outputs.stratum is not None and self.standard.gate_on == "both"
-        return (1 + len(self.others)) * (2 if is_twice else 1)
+        return (1 + len(self.others)) * (1 + is_twice + len(self.outputs.stages))
 
     @cached_property
     def _quantity_names(self) -> list[str]:
@@ -136,6 +137,9 @@ class Examination:
         if name in self.measures:
             fairness = groups.as_fairness(spread, spread.difference)
             tables["fairness"] = [fairness | {"degenerate": self.decisions.degenerate}]
+        if name == NET_BENEFIT:
+            alpha = 1 - self.standard.confidence
+            tables[name] = beside_treating_everyone(self.outputs, alpha)
         contrasts = groups.to_reference(pairs) + groups.harms(pairs) + groups.left_open(pairs)
         return Analysis([*contrasts, spread], tables)
 
@@ -164,10 +168,12 @@ class Examination:
         names = outcomes.attribute.groups
         rows = tally(outcomes.attribute.codes + 1, len(names) + 1, outcomes.count)[1:]
         clusters = [None] * len(names)
+        is_matched = False
         if outcomes.cluster is not None:
+            is_matched = is_balanced(outcomes.cluster, outcomes.attribute, outcomes.count)
             clusters = np.bincount(self.outputs.sample.pieces[2], minlength=len(names)).tolist()
         return [
-            {"group": name, "rows": int(rows[at]), "clusters": clusters[at]}
+            {"group": name, "rows": int(rows[at]), "clusters": clusters[at], "matched": is_matched}
             for at, name in enumerate(names)
         ]
 
@@ -184,7 +190,23 @@ class Examination:
                 beside_raw(list(self._adjusted(self.outputs.stratum)), analysis.contrasts)
             )
             analysis.contrasts += self._breaches
+        for stage in self.outputs.stages:
+            decisions = replace(self, outputs=self.outputs.at(stage)).decisions
+            scope = Stage(stage.name)
+            analysis.contrasts += [replace(x, scope=scope) for x in decisions.of_pairs()]
         return analysis
+
+    def regression(self) -> Analysis:
+        """With controls, for decisions or values."""
+        outputs = self.outputs
+        if not isinstance(outputs.stratum, Strata) or not (
+            outputs.decides or outputs.value is not None
+        ):
+            return Analysis()
+        from fairboot.stats.contrasts.plain_regression import PlainRegression
+
+        plain = PlainRegression.of(outputs, self.standard)
+        return Analysis(tables={"regression": plain.coefficients(), "explained": plain.explained()})
 
     def against_scores(self, others: list[tuple[Record, np.ndarray]]) -> list[Record]:
         """Test its score against other models', whose records begin as given. They are a family."""

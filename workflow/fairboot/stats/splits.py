@@ -61,7 +61,7 @@ class Splits:
         of_resamples = describe_resamples(examination.decisions, resampled, measures)
         parts = [examination.analysis(), Analysis(tables=of_resamples)]
         if self._pool.splits == 0:
-            parts += [examination.strata(), examination.for_withholding()]
+            parts += [examination.strata(), examination.regression(), examination.for_withholding()]
             parts += [examination.along_scores()] if with_scores else []
         self._latest = joined(parts)
         self._pool.add(held, outputs.outcomes.decision)

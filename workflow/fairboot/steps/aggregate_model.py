@@ -7,6 +7,7 @@ import numpy as np
 from fairboot.core.analysis import Analysis, joined
 from fairboot.core.measures import group_criteria, is_own
 from fairboot.core.metrics import RATES, plain_form
+from fairboot.core.quantities import usual_of_scores
 from fairboot.core.records import GIVEN, Record, Tables
 from fairboot.core.sample import Outputs
 from fairboot.core.standard import Standard
@@ -79,14 +80,18 @@ def _lead_rates(job: Job, dataset: Dataset, studied: list[str]) -> list[str]:
 
 def _of_model(job: Job, dataset: Dataset, lead_rates: list[str]) -> dict[str, Splits]:
     """By attribute."""
+    standard = Standard(**job.settings["standard"])
+    score_metrics = job.settings["score_metrics"]
+    if job.names["inputs"] == GIVEN:
+        score_metrics = score_metrics or usual_of_scores(True, standard.assistive)
     return {
         attribute.name: Splits(
             Examination(
                 Outputs(dataset.undecided(attribute), stratum=dataset.stratum),
-                Standard(**job.settings["standard"]),
+                standard,
                 job.settings["measures"],
                 lead_rates,
-                job.settings["score_metrics"],
+                score_metrics,
                 others=dataset.other_than(attribute),
             )
         )
@@ -100,6 +105,8 @@ def _of_split(
     held = decided.record["held"]
     stratum = dataset.stratum and dataset.stratum.take(held)
     outputs = Outputs(decided.outcomes, score=decided.record["score"], stratum=stratum)
+    if job.names["inputs"] == GIVEN:  # which is tested on every row
+        outputs = dataset.outputs(decided.outcomes.attribute, job.names["learner"])
     with_scores = job.names["inputs"] == GIVEN or bool(job.settings["score_metrics"])
     analysis = splits.add(held, outputs, resampled, with_scores)
     tables = analysis.tables | {"hyperparameters": _hyperparameters(decided)}

@@ -26,6 +26,11 @@ def run(job: Job) -> None:
     for path, before in ((file, found), (test and test.path, test_found)):
         if path and fingerprint(Path(path)) != before:
             raise InputError(f"{path} changed while it was read. Run again.")
+    if dataset.target is not None and dataset.decisions:
+        raise InputError(
+            "the label is an amount, so a study cannot test decisions on it. Remove the"
+            " threshold, or use `fairboot audit`."
+        )
     job.warn_of_reading(dataset.dropped, dataset.warnings)
     rows, features = job.outputs["rows"], job.outputs["features"]
     write_dataset(dataset.uncounted(), found, rows, features, test_found)

@@ -31,11 +31,13 @@ def write_dataset(
     columns |= {f"value:{name}": values for name, values in dataset.values.items()}
     keys = {"stratum": dataset.stratum, "period": dataset.period}
     keys |= {f"condition:{at}": column for at, column in enumerate(dataset.conditions)}
+    keys |= {f"stage:{at}": stage for at, stage in enumerate(dataset.stages)}
     columns |= {name: key.codes for name, key in keys.items() if key}
     if dataset.count is not None:
         columns["count"] = dataset.count
     attributes = [[a.name, a.groups, a.reference, a.protected] for a in dataset.attributes]
     about = {name: getattr(dataset, name) for name in _ABOUT} | {"test_sha256": test_sha256}
+    about["thresholds"] = dataset.thresholds
     about["keys"] = {name: [key.name, key.groups] for name, key in keys.items() if key}
     if isinstance(strata := dataset.stratum, Strata):
         columns |= {f"control:{control.name}": control.values for control in strata.controls}
@@ -90,7 +92,9 @@ def read_dataset(rows_path: str, features_path: str | None = None) -> Dataset:
         values=named("value:"),
         stratum=keys.pop("stratum", None),
         period=keys.pop("period", None),
-        conditions=list(keys.values()),
+        conditions=[key for role, key in keys.items() if role.startswith("condition:")],
+        stages=tuple(key for role, key in keys.items() if role.startswith("stage:")),
+        thresholds=about.get("thresholds"),
         count=columns.get("count"),
         **{name: about[name] for name in _ABOUT} | by_row,
     )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fairboot.core.controls import Control, Strata
-from fairboot.core.summary import Attribute
+from fairboot.core.summary import Attribute, is_balanced
 from fairboot.data.columns.categories import Categories, categories
 from fairboot.data.columns.conditions import FEW_NUMBERS
 from fairboot.data.columns.features import is_numeric
@@ -20,6 +20,12 @@ CONTROL_MAY_BE_BIASED = (
     "A control can itself carry the bias. If the groups were steered into different values of {},"
     " or rated unfairly in it, the adjusted gap hides that."
 )
+AS_IN_A_MATCHED_TEST = (
+    "Each {} holds the groups in equal numbers, as in a matched test. As a control, it gives an"
+    " answer about these very cases. For one about cases like them, give it as `cluster`"
+    " (--cluster)."
+)
+FEWEST_TRIED = 10  # strata, which are not all balanced by chance
 NO_STRATUM = (
     "Rows with no value for {} count in the raw gaps, and are compared with no one in the adjusted"
     " ones."
@@ -204,9 +210,13 @@ def strata(
         raise table.error(f"no row has a value for {name!r}. Check the column and `keep`.")
     if not is_known.all():
         table.note(NO_STRATUM.format(repr(name)))
-    table.note(CONTROL_MAY_BE_BIASED.format(repr(name)))
-
     alike = _alike(controls, is_known)
+    is_tried = alike.max() >= FEWEST_TRIED and bool(attributes)
+    is_experiment = is_tried and is_balanced(alike, attributes[0], count)
+    if is_experiment and not spec.cluster:
+        table.note(AS_IN_A_MATCHED_TEST.format(repr(name)))
+    elif not is_experiment:
+        table.note(CONTROL_MAY_BE_BIASED.format(repr(name)))
     may_be_codes = not any(spec.control[x].cuts or _is_dated(table.column(x)) for x in columns)
     people = np.ones(len(alike)) if count is None else count * 1.0
     is_modelled = _needs_model(controls, may_be_codes, alike, attributes, people)

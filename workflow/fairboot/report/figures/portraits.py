@@ -1,19 +1,21 @@
 """What the opening's picture shows: the groups behind each of its claims."""
 
+from math import expm1
+
 from fairboot.core.contrast import EXCLUDED, REST, Against, Contrast, against, within
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import ALIASES, RATES, metrics_behind
 from fairboot.core.records import about, grouped, is_missing, where
-from fairboot.core.scopes import Adjusted, Period, Raw, Stratum, Subgroup
+from fairboot.core.scopes import Adjusted, Period, Raw, Stage, Stratum, Subgroup
 from fairboot.errors import InputError, suggest
 from fairboot.findings.choice import Choice
 from fairboot.findings.claims import Claim, Severity
 from fairboot.findings.series import period_of
 from fairboot.report.figures.rates import Course, Mark, Portrait
-from fairboot.report.formats import BLANK, capital
+from fairboot.report.formats import BLANK, capital, share_of_better
 from fairboot.report.naming import metric_name
 from fairboot.report.report import Report
-from fairboot.report.sentences import counts_negatives, measured
+from fairboot.report.sentences import END_TO_END, counts_negatives, measured
 from fairboot.report.tables.grids import title_in
 from fairboot.report.words.findings import setting, voice
 
@@ -42,6 +44,8 @@ def _place(report: Report, claim: Claim) -> str:
 
 
 def _told(claim: Claim, level: Interval) -> Interval:
+    if claim.contrast.is_logged:
+        return level.exponentiated()
     return level.complement() if counts_negatives(claim) else level
 
 
@@ -69,6 +73,8 @@ def _of_groups(report: Report, claims: list[Claim]) -> Portrait:
         title += f": {report.naming.in_words(claim.subject._asdict())}"
     elif claim.subject.dataset in report.controlled:
         title += ", without the controls"
+    elif claim.subject in report.funnels:
+        title += f", {END_TO_END}"
     if len(marks) > MOST_GROUPS:
         title += f" ({MOST_GROUPS} of {len(marks):,} groups)"
         ends = [mark.name for pair in zip(marks, marks[::-1], strict=True) for mark in pair]
@@ -128,7 +134,31 @@ def _of_gaps(report: Report, claim: Claim) -> Portrait:
     ]
     axis = f"gap in {title_in(report, claim.metric)}{', points' if claim.metric in RATES else ''}"
     title = f"{capital(_place(report, claim))}: {' less '.join(claim.names)}"
-    return Portrait(title, axis, _scale(claim.metric), marks, [*gaps.values()][-1].tolerance)
+    tolerance = [*gaps.values()][-1].tolerance
+    if not contrast.is_logged:
+        return Portrait(title, axis, _scale(claim.metric), marks, tolerance)
+    marks = [mark._replace(value=Interval(*map(expm1, mark.value))) for mark in marks]
+    return Portrait(
+        title, f"{axis}, %", 100, marks, share_of_better(tolerance, bool(contrast.favorable))
+    )
+
+
+def _of_stages(report: Report, claim: Claim) -> Portrait:
+    """The worse-off group's impact ratio at each."""
+    rows = where(about(report.table("stages"), claim.subject), group=claim.worse.name)
+    stage = claim.contrast.scope
+    assert isinstance(stage, Stage)
+    marks = [
+        Mark(
+            row["stage"],
+            Interval(row["ratio"], row["low"], row["high"]),
+            row["stage"] == stage.name,
+        )
+        for row in rows
+        if row["ratio"] is not BLANK
+    ]
+    title = f"{capital(_place(report, claim))}: {claim.worse.name}, stage by stage"
+    return Portrait(title, "impact ratio", 1, marks)
 
 
 def _of_strata(report: Report, claim: Claim) -> Portrait:
@@ -136,7 +166,7 @@ def _of_strata(report: Report, claim: Claim) -> Portrait:
     assert isinstance(claim.contrast.scope, Stratum)
     other = claim.better.value
     level = Interval(*(other + end for end in claim.gaps.difference))
-    other = 1 - other if counts_negatives(claim) else other
+    other = _told(claim, Interval(other)).estimate
     title = f"in {claim.contrast.scope.name}, against {claim.better.name} (the ring)"
     mark = Mark(claim.worse.name, _told(claim, level), True, other)
     return Portrait(capital(title), _axis(report, claim), _scale(claim.metric), [mark])
@@ -148,6 +178,8 @@ def _portrait(report: Report, claims: list[Claim]) -> Portrait | Course:
         return _of_periods(report, claim)
     if claim.scope is Subgroup:
         return _of_subgroups(report, claim)
+    if claim.scope is Stage:
+        return _of_stages(report, claim)
     if claim.scope is Stratum:
         return _of_strata(report, claim)
     return _of_groups(report, claims) if claim.scope is Raw else _of_gaps(report, claim)

@@ -14,11 +14,11 @@ from fairboot.report.pages.rendering import rendered
 from fairboot.report.pages.study_pictures import Picture, study_pictures
 from fairboot.report.pages.table_pictures import table_pictures
 from fairboot.report.report import Report
-from fairboot.report.tables import controls, gaps, models, variances, watch
+from fairboot.report.tables import controls, gaps, models, regression, variances, watch
 from fairboot.report.tables.grids import Grid
 from fairboot.report.tables.mitigations import mitigations
 from fairboot.report.tables.paper import ftest_table, means_table
-from fairboot.report.tables.people import people
+from fairboot.report.tables.people import net_benefit, people
 from fairboot.report.words.answer import Answer
 
 PICTURES_OPEN = 6
@@ -129,12 +129,18 @@ def render(
             "quantity_gaps": gaps.quantity_gaps(report),
             "adjusted": controls.adjusted(report),
             "strata": controls.strata(report),
+            "regression": regression.coefficients(report, report.tables["regression"]),
+            "explained": regression.explained(report, report.tables["explained"]),
+            "stages": gaps.stages(report, report.table("stages")),
+            "stage_gaps": gaps.stage_gaps(report),
+            "net_benefit": net_benefit(report, report.tables["net_benefit"]),
             "subgroups": watch.subgroups(report),
             "periods": _periods(report),
         },
         pictures=table_pictures(report),
         study=report.trains and _of_study(report, pictures),
         has_rates=bool(report.tables["counts"]),
+        are_alike=controls.are_strata_alike(report),
         many_models=report.models > 1,
         manifest=manifest,
         config_text=yaml.safe_dump(manifest["config"], allow_unicode=True, default_flow_style=None),

@@ -4,12 +4,15 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
+from fairboot.core.interval import Interval
 from fairboot.core.records import MODEL_KEYS, Record, about, grouped, subject
 from fairboot.report.figures.along_scores import along_cut_offs, reliability_curves
+from fairboot.report.figures.forest import Line, forest
 from fairboot.report.figures.saving import saved
 from fairboot.report.figures.watched import funnel, timeline
 from fairboot.report.pages.rendering import embedded
 from fairboot.report.report import Report
+from fairboot.report.tables.regression import gap_title, parts, scale_of
 from fairboot.report.tables.watch import series_of_rows
 
 MOST_PICTURES = 6  # of a kind
@@ -23,6 +26,10 @@ _CAPTIONS = {
         "The observed rate against the mean score, in bands of score. On the dashed line scores are"
         " calibrated; above it they are too low."
     ),
+    "explained": (
+        "The part of each raw gap that goes with each control, and what is left. Lines are"
+        " intervals. That a control explains a part does not make that part fair."
+    ),
     "scan_points": (
         "Each subgroup's gap to everyone else. Small ones scatter widely by chance, and only those"
         " beyond the line can be findings. Any that a named one explains are folded into it."
@@ -34,7 +41,21 @@ _CAPTIONS = {
 }
 
 
+def _explained(report: Report, rows: list[Record], title: str) -> Figure:
+    scale = scale_of(rows[0])
+    lines = []
+    for gap in parts(rows):
+        lines.append(Line(gap_title(report, gap[0]), []))
+        for row in gap:
+            part = Interval(*(scale * row[end] for end in Interval._fields))
+            lines.append(Line(row["control"], [part]))
+    unit = ", log points" if rows[0]["logged"] else ", points" * (scale == 100)
+    return forest(lines, [(f"part of the gap{unit}", 0)], title)
+
+
 def _drawn(report: Report, kind: str, rows: list[Record], title: str) -> Figure:
+    if kind == "explained":
+        return _explained(report, rows, title)
     if kind == "thresholds":
         return along_cut_offs(
             rows, title, report.config["tolerance"], report.config["ratio_tolerance"] or 1
@@ -60,7 +81,11 @@ def table_pictures(report: Report) -> dict[str, list[dict[str, str]]]:
         for rows in subjects[:MOST_PICTURES]:
             title = f"{report.naming.model(rows[0])} on {rows[0]['dataset']}"
             title += "" if kind == "scan_points" else f", by {rows[0]['attribute']}"
-            words = {row.get(key, "") for row in rows for key in ("group", "reference", "period")}
+            words = {
+                row.get(key, "")
+                for row in rows
+                for key in ("group", "reference", "period", "control")
+            }
             png = saved(
                 partial(_drawn, report, kind, rows, title), [title, *words, *subgroups], ["png"]
             )["png"]

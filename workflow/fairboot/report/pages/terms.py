@@ -72,6 +72,11 @@ _PLAIN = {
     "Brier score": "The mean squared difference of score and outcome. Lower is better.",
     "calibration bias": "The mean score less the share of positive outcomes. It should be 0.",
     "calibration slope": "How steeply outcomes follow the scores, in log odds. It should be 1.",
+    "need at equal score": "A group's mean label, if it had the same scores as everyone.",
+    "net benefit": "True positives, less false positives counted at the threshold's odds.",
+    "geometric mean": "A typical value, from the mean of logarithms. Its gaps are in percent.",
+    "logit": "A regression of the log odds of a decision.",
+    "odds ratio": "The factor on the odds of a positive decision, for a category or a unit more.",
     "mean error": "The mean of the value less the true one.",
     "mean absolute error": "The mean distance of the value from the true one.",
     "root mean squared error": "A typical size of error, in which the large ones count for more.",
@@ -109,6 +114,8 @@ class Terms:
 
     def __init__(self, report: Report) -> None:
         self._left = _PLAIN | _verdicts(report)
+        if not report.table("periods"):  # so it is a false alarm, in the everyday sense
+            del self._left["alarm"]
 
     def __call__(self, html: str, is_seen: bool) -> list[tuple[str, str]]:
         """A part that is folded away may never be seen, so its terms stay new."""

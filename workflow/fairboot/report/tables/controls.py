@@ -3,8 +3,10 @@
 from functools import partial
 from operator import itemgetter
 
+from fairboot.core.contrast import within
 from fairboot.core.metrics import RATES
 from fairboot.core.records import NAN, Record, is_missing, subject
+from fairboot.core.scopes import Adjusted
 from fairboot.core.verdicts import EXCEEDS, WITHHELD
 from fairboot.report.formats import number, p_value, shown_gap, shown_verdict
 from fairboot.report.report import Report
@@ -53,15 +55,19 @@ def adjusted(report: Report) -> Grid:
     ]
     if not all(is_missing(row["shortfall"]) for row in records):
         columns.append(field("Shortfall", "shortfall", partial(number, digits=0, missing="")))
-    columns += [
-        field("Strata differ: p-value", "heterogeneity_p", partial(p_value, missing="")),
-        count("Rows with no match", "rows_unmatched"),
-        _REMARK,
-    ]
+    if not all(is_missing(row["heterogeneity_p"]) for row in records):
+        differ = partial(p_value, missing="")
+        columns.append(field("Strata differ: p-value", "heterogeneity_p", differ))
+    columns += [count("Rows with no match", "rows_unmatched"), _REMARK]
     caption = "Each group less its reference, before and after the controls."
     if any(row["metric"] in RATES for row in records):
         caption += " Gaps in rates are in points."
     return Grid("adjusted", f"{caption} {ratio_note(records)}".strip(), columns, records)
+
+
+def are_strata_alike(report: Report) -> bool:
+    """Whether people were compared within the very strata that are shown."""
+    return not any(x.group.rows for x in within(report.contrasts, Adjusted))
 
 
 def strata(report: Report) -> Grid:
@@ -81,14 +87,19 @@ def strata(report: Report) -> Grid:
         VERDICT,
         _REMARK,
     ]
-    caption = (
-        "The gap in each stratum, real ones first. One metric's intervals hold together. One that"
-        " exceeds counts at a gate, if it still does with any other controls adjusted for."
-    )
+    caption = "The gap in each stratum, real ones first. One metric's intervals hold together."
+    if are_strata_alike(report):
+        caption += " One that exceeds counts at a gate."
+    else:
+        caption += (
+            " People within a stratum still differ in other controls, so these gaps are not like"
+            " with like. One counts at a gate only if it exceeds once those are adjusted for too."
+        )
     records = sorted(
         report.table("strata"), key=lambda x: (not x["real"], x["verdict"] == WITHHELD)
     )
-    return Grid("strata", f"{caption} {ratio_note(records)}".strip(), columns, records)
+    caption = f"{caption} {ratio_note(records)}".strip()
+    return Grid("strata", caption, columns, records)
 
 
 def _comparison(report: Report, row: Record) -> str:
@@ -102,15 +113,18 @@ def _stacked_verdict(row: Record) -> str:
 
 
 def stacked(report: Report, adjusted: list[Record], strata: list[Record], controls: str) -> Grid:
-    """Narrow: raw and adjusted stand one above the other, and below them any strata."""
+    """Narrow: raw and adjusted stand one above the other, each with any strata of its kind."""
+    are_alike = are_strata_alike(report)
     records = []
     for row in adjusted:
-        records += [row["raw"] | {"line": "without controls"}, row | {"line": "like with like"}]
-        records += [
+        inside = [
             x | {"line": f"  in {x['stratum']}"}
             for x in strata
             if _key(x) == _key(row) and x["reference"] == row["reference"]
         ]
+        raw = row["raw"] | {"line": "without controls"}
+        like = row | {"line": "like with like"}
+        records += [raw, like, *inside] if are_alike else [raw, *inside, like]
     columns = [
         Column("", itemgetter("line"), brief=f"given {controls}"),
         Column("Gap", shown_gap, brief="gap"),

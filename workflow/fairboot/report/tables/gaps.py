@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 
 from fairboot.core.contrast import FurtherRows, Reason
 from fairboot.core.metrics import RATES
@@ -18,6 +19,7 @@ from fairboot.report.formats import (
     percent,
     plain,
     quoted,
+    share_of_better,
     shown_gap,
     shown_level,
     shown_verdict,
@@ -170,6 +172,12 @@ def _ratio_of_quantity(row: Record) -> str:
     return limited_ratio(row) if quantity(row["metric"]).has_ratio else ""
 
 
+def _tolerance(report: Report, row: Record) -> str:
+    if not row["logged"] or is_missing(row["tolerance"]):
+        return plain(row["tolerance"])
+    return f"{100 * share_of_better(row['tolerance'], bool(report.favorable(row['dataset']))):.2g}%"
+
+
 def quantity_gaps(report: Report) -> Grid:
     records = [row for row in report.table("gaps") if row["metric"] not in RATES]
     columns = [
@@ -183,7 +191,7 @@ def quantity_gaps(report: Report) -> Grid:
         in_deviations = partial(with_own_limits, "standardized")
         columns.append(Column("In standard deviations", in_deviations, "standardized"))
     columns += [
-        field("Tolerance", "tolerance", plain),
+        Column("Tolerance", partial(_tolerance, report), "tolerance"),
         Column("Ratio", _ratio_of_quantity, "ratio"),
         VERDICT,
         Column(
@@ -292,6 +300,18 @@ def impact_ratios(report: Report, records: list[Record]) -> Grid:
     if is_weighted(records):
         caption += " Rates are weighted; counts are not."
     return Grid("impact", caption + _adjustment(report, records), columns, records)
+
+
+def stages(report: Report, records: list[Record]) -> Grid:
+    grid = impact_ratios(report, records)
+    caption = f"Each stage among those who reached it, and then the whole funnel. {grid.caption}"
+    columns = [field("Stage", "stage", kind="text"), *grid.columns]
+    return Grid("stages", caption, columns, records, section=itemgetter("stage"))
+
+
+def stage_gaps(report: Report) -> Grid:
+    grid = rate_gaps(report, True, report.table("stage_gaps"), "stage-gaps")
+    return replace(grid, columns=[field("Stage", "stage", kind="text"), *grid.columns])
 
 
 def adverse_ratios(report: Report, impact: list[Record]) -> Grid:

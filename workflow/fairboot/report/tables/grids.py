@@ -99,6 +99,8 @@ def title_in(report: Report, metric: str) -> str:
         for dataset in report.datasets
         for _, model, *_ in report.models_of(dataset)
     }
+    if metric == "mean" and all(report.spec(dataset).get("log") for dataset in report.datasets):
+        return "geometric mean"
     if metric != SELECTION.name:
         return metric_name(metric)
     voice = Voice(selection_title=report.selection_title)

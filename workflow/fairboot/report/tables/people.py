@@ -1,10 +1,14 @@
 """The table below the opening: each group's people, how many were selected, and its rates."""
 
+from dataclasses import replace
+from functools import partial
+
 from fairboot.core.metrics import RATES, SELECTION
+from fairboot.core.quantities import NET_BENEFIT
 from fairboot.core.records import MODEL_KEYS, Record, grouped, subject
-from fairboot.report.formats import capital, in_own_units, percent, with_limits
+from fairboot.report.formats import capital, in_own_units, percent, signed, with_limits
 from fairboot.report.report import Report
-from fairboot.report.tables.grids import GROUP, Column, Grid, context, count, title_in
+from fairboot.report.tables.grids import GROUP, Column, Grid, context, count, field, title_in
 from fairboot.spec.section import as_list
 
 
@@ -23,16 +27,41 @@ def _records(report: Report) -> list[Record]:
     levels = grouped(report.tables["groups"], *keys)
     records = []
     for row in report.tables["people"]:
-        key, lead = (*subject(row), row["group"]), report.lead_rates(row["dataset"])
+        key = *subject(row), row["group"]
+        lead = [SELECTION.name, *report.lead_rates(row["dataset"])]
+        left_out = [*RATES, NET_BENEFIT]
+        if counts[key] and report.direction(row["dataset"])[1]:  # which would not fit a page
+            left_out.append("brier_score")
         metrics = {
             own["metric"]: own
             for own in levels[key]
-            if own["metric"] in (SELECTION.name, *lead) or own["metric"] not in RATES
+            if own["metric"] in lead or own["metric"] not in left_out
         }
         selected = counts[key][0]["selected"] if counts[key] else None
         estimates = {metric: own["estimate"] for metric, own in metrics.items()}
         records.append(row | estimates | {"selected": selected, "metrics": metrics})
     return records
+
+
+def net_benefit(report: Report, records: list[Record]) -> Grid:
+    def of_gain(row: Record) -> str:
+        ends = {"estimate": row["gain"], "low": row["gain_low"], "high": row["gain_high"]}
+        return with_limits(ends, signed)
+
+    columns = [
+        *context(report),
+        field("Threshold", "threshold", "{:g}".format, "context"),
+        replace(GROUP, brief="net benefit, in 100"),
+        Column(
+            "By the score", partial(with_limits, show=percent), "estimate", brief="by the score"
+        ),
+        field("Treating everyone", "treat_all", percent, brief="treating everyone"),
+        Column("Gain", of_gain, "gain", brief="gain"),
+    ]
+    caption = (
+        "Net benefit in 100 people. Treating nobody gives 0. Each interval is for itself alone."
+    )
+    return Grid("net-benefit", caption, columns, records)
 
 
 def people(report: Report) -> Grid:

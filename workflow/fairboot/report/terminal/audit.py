@@ -15,7 +15,8 @@ from fairboot.report.documented import columns
 from fairboot.report.formats import counted, plain, quoted
 from fairboot.report.report import Report
 from fairboot.report.sentences import FEW_ROWS
-from fairboot.report.tables import controls, gaps, models
+from fairboot.report.tables import controls, gaps, models, regression
+from fairboot.report.tables.people import net_benefit
 from fairboot.report.terminal.plain import as_text, blocks, bullets, hanging
 from fairboot.report.words.answer import Answer
 
@@ -74,6 +75,9 @@ class AttributeText:
 
     def _impact_tables(self, metrics: list[str]) -> Iterator[str]:
         """If they are judged by themselves, or selection is all that there is."""
+        if stages := [row for row in self._table("stages") if row["group"] in self._shown]:
+            yield as_text(gaps.stages(self.report, stages))
+            return
         impact = self._table("impact")
         if not self.report.under_law:
             impact = [row for row in impact if row["group"] in self._shown]
@@ -94,6 +98,13 @@ class AttributeText:
         grid = controls.stacked(self.report, adjusted, self._table("strata"), names)
         return f"{as_text(grid)}\n{gaps.ratio_note(grid.records)}".strip()
 
+    def _regression_tables(self) -> Iterator[str]:
+        """The groups' own terms; and what explains their gaps, if that is short."""
+        terms = [row for row in self._table("regression") if row["group"] in self._shown]
+        yield as_text(regression.coefficients(self.report, terms))
+        if len(explained := self._table("explained")) <= MOST_STRATUM_LINES:
+            yield as_text(regression.explained(self.report, explained))
+
     def text(self, unknown: int) -> str:
         judged = {row["metric"] for row in self._table("gaps") if row["judged"]}
         metrics = [x for x in self.report.lead(self.subject.dataset) if x in judged]
@@ -109,7 +120,9 @@ class AttributeText:
         return blocks(
             *tables,
             as_text(models.criteria(self.report, [x for x in criteria if x["metric"] != IMPACT])),
+            as_text(net_benefit(self.report, self._table("net_benefit"))),
             self._adjusted_table(),
+            *self._regression_tables(),
             as_text(models.comparisons(self.report, self._table("comparisons"))),
             bullets([row["sentence"] for row in self._table("alternatives") if row["alternative"]]),
         )
@@ -121,9 +134,9 @@ def limits_in_words(standard: Standard, kind: str) -> str:
     if kind == "scores":
         tolerance = f"{standard.tolerance:g}"
     elif kind == "values" and isinstance(standard.value_tolerance, str):
-        tolerance = f"{standard.value_tolerance} of the reference's mean"
+        tolerance = f"{standard.value_tolerance}" + " of the reference's mean" * (not standard.log)
     elif kind == "values" and isinstance(standard.value_tolerance, float):
-        tolerance = plain(standard.value_tolerance)
+        tolerance = plain(standard.value_tolerance) + " in logarithms" * standard.log
     elif kind == "values":
         tolerance = f"{standard.sd_tolerance:g} standard deviations"
     floor = standard.ratio_tolerance

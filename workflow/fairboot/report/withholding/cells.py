@@ -3,11 +3,11 @@
 from collections import defaultdict
 from functools import cache
 
-from fairboot.core.contrast import Contrast
+from fairboot.core.contrast import Contrast, Side
 from fairboot.core.measures import INDIVIDUAL
 from fairboot.core.metrics import RATES, metrics_behind
 from fairboot.core.records import Record, Subject, Tables, subject
-from fairboot.core.scopes import Adjusted, Period, Spread, Stratum, Subgroup
+from fairboot.core.scopes import Adjusted, Period, Spread, Stage, Stratum, Subgroup
 
 ROWS = ("rows",)
 
@@ -85,6 +85,9 @@ class Cells:
         )
         return least(people, self.people(group, kinds))
 
+    def _at_stage(self, sides: list[Side]) -> int:
+        return least(*(min(side.rows or 0, self.people(side.name, ROWS)) for side in sides))
+
     def behind(self, contrast: Contrast) -> tuple[int, int]:
         """On each side. A spread may rest on any group."""
         kinds = denominators(contrast.metric)
@@ -101,6 +104,9 @@ class Cells:
                 )
             case Adjusted():
                 return self._matched(group, other, kinds), self._matched(other, group, kinds)
+            case Stage():
+                others = [x for x in (contrast.other, contrast.rival) if x]
+                return self._at_stage([contrast.group]), self._at_stage(others)
             case Subgroup():
                 return contrast.group.rows or 0, contrast.other.rows or 0
         return self.people(group, kinds, _part(contrast)), self.people(
@@ -109,11 +115,16 @@ class Cells:
 
     def count_tells(self, contrast: Contrast, group: str) -> bool:
         """Whether the size of a denominator would tell the labels or decisions of a few people."""
-        return denominators(contrast.metric) != ROWS and self.is_small(group, _part(contrast))
+        is_of_some = denominators(contrast.metric) != ROWS or isinstance(contrast.scope, Stage)
+        return is_of_some and self.is_small(group, _part(contrast))
 
     def behind_row(self, row: Record) -> int:
         """The fewest people that a record's figures rest on."""
         metric = metric_of(row)
+        if "term" in row and row["group"] is None:
+            return row["n"]
+        if "term" in row:
+            return least(row["n"], self.people(row["reference"], ROWS))
         if row.get("group") is not None:
             is_compared = metric != row.get("metric", "") or "against_reference" in row
             other = row.get("reference") or (self.reference if is_compared else None)

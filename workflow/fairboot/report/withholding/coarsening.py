@@ -18,12 +18,15 @@ from fairboot.core.rounding import multiples, round_step
 from fairboot.core.scopes import Adjusted, Period, Recent, Search, Spread, Stratum, Subgroup
 from fairboot.core.verdicts import WITHHELD, Limits
 from fairboot.findings.series import by_gap, period_of
+from fairboot.report.formats import BLANK
 from fairboot.report.withholding.cells import Cells, least, metric_of
 from fairboot.report.withholding.contrasts import people_so_far
 
 _OF_GROUPS = ("groups", "summary", "across_splits")
 _ALONG_SCORES = {"thresholds": 2.0, "reliability": 0.3}  # enough to hide one person in a total
 _FIGURES = ("estimate", "low", "high", "joint_low", "joint_high", "mean", "score")
+_OF_REGRESSION = ["estimate", "low", "high", "std_error", "gap", "ratio", "ratio_low", "ratio_high"]
+_OF_REGRESSION += ["raw", "unexplained", "unexplained_low", "unexplained_high"]
 
 
 def _round(value: float, size: float, keeps_sign: bool = False) -> float:
@@ -73,7 +76,7 @@ def _of_contrast(contrast: Contrast, people: tuple[int, int], deviation: float) 
     is_plain = isclose(contrast.difference.estimate, contrast.group.value - contrast.other.value)
     if is_plain and difference.low < group.value - other.value < difference.high:
         difference = difference._replace(estimate=round(group.value - other.value, 12))
-    of_ratio = of_gap / abs(_base(contrast.other) or deviation)
+    of_ratio = of_gap if contrast.is_logged else of_gap / abs(_base(contrast.other) or deviation)
     scope = contrast.scope
     if isinstance(scope, Spread):
         scope = replace(scope, rate_spread=_round(scope.rate_spread, of_gap))
@@ -153,9 +156,30 @@ def _of_row(table: str, row: Record, cells: Cells) -> Record:
     return row | {key: rounding(row[key], step) for key, step in steps.items() if key in row}
 
 
+def _of_regression(row: Record, cells: Cells) -> Record:
+    """The coefficients that are shown, and a group's mean, would give away one that is not."""
+    deviation = cells.deviations.get(row["metric"])
+    if not deviation:
+        return row
+    people = max(cells.behind_row(row), 1)
+    step = row["std_error"] / people**0.5 if "term" in row else deviation / people
+    rounded = row | {key: _round(row[key], step) for key in _OF_REGRESSION if key in row}
+    if "p_value" in row and not is_missing(row["p_value"]):
+        rounded["p_value"] = float(f"{row['p_value']:.2g}")
+    return rounded
+
+
 def coarse_tables(tables: Tables, cells: dict[Subject, Cells]) -> Tables:
     """Those that may need it. A row that does not is the same object."""
-    return {
+    coarse = {
         table: [_of_row(table, row, cells[subject(row)]) for row in tables[table]]
         for table in (*_OF_GROUPS, *_ALONG_SCORES)
     }
+    exposed = {subject(row) for row in tables["regression"] if row["estimate"] is BLANK}
+    exposed |= {whose for whose, own in cells.items() if own.is_subtractable or own.has_small_part}
+    for table in ("regression", "explained"):
+        coarse[table] = [
+            _of_regression(row, cells[subject(row)]) if subject(row) in exposed else row
+            for row in tables[table]
+        ]
+    return coarse

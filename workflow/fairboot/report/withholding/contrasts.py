@@ -21,6 +21,7 @@ from fairboot.core.scopes import (
     Scope,
     Search,
     Spread,
+    Stage,
     Stratum,
     Subgroup,
 )
@@ -34,8 +35,12 @@ _NO_FIGURES = Interval(BLANK, BLANK, BLANK)
 _NOBODY = Side("", BLANK)
 
 
+_OF_BEST = Against.HIGHEST, Against.LOWEST
+
+
 def is_impact(contrast: Contrast) -> bool:
-    return contrast.against in (Against.HIGHEST, Against.LOWEST)
+    """Of all the rows. These are worked out again without the groups of too few."""
+    return contrast.against in _OF_BEST and isinstance(contrast.scope, Raw)
 
 
 def _blank_scope(scope: Scope, has_counts: bool) -> Scope:
@@ -61,7 +66,7 @@ def _blanked(contrast: Contrast, small: str | None, has_counts: bool = True) -> 
         _blank_scope(contrast.scope, has_counts),
         contrast.family,
         _NOBODY if isinstance(contrast.scope, Spread) else group,
-        _NOBODY if isinstance(contrast.scope, Spread) or is_impact(contrast) else other,
+        _NOBODY if isinstance(contrast.scope, Spread) or contrast.against in _OF_BEST else other,
         contrast.limits if contrast.is_ratio_alone else contrast.limits._replace(tolerance=BLANK),
         contrast.favorable,
         difference=_NO_FIGURES,
@@ -69,6 +74,7 @@ def _blanked(contrast: Contrast, small: str | None, has_counts: bool = True) -> 
         complement=_NO_FIGURES,
         standardized=_NO_FIGURES,
         is_judged=contrast.is_judged,
+        is_logged=contrast.is_logged,
         declined=Reason(WITHHELD, small),
         decisions=contrast.decisions,
         p_value=BLANK,
@@ -90,7 +96,7 @@ def _of_gap(contrast: Contrast, cells: Cells) -> Iterator[Contrast]:
         return
     tells = any(cells.count_tells(contrast, name) for name in names)
     # That it is there at all says who is behind, or who has which label.
-    is_picked = isinstance(contrast.scope, Raw) and contrast.against in (
+    is_picked = isinstance(contrast.scope, Raw | Stage) and contrast.against in (
         Against.SUREST,
         Against.EXTREME,
     )

@@ -56,6 +56,8 @@ def _of_parts(report: Report, shown: Report) -> list[str]:
     strata = len(within(report.contrasts, Stratum))
     strata -= sum(gap.verdict != WITHHELD for gap in within(shown.contrasts, Stratum))
     adjusted = sum(row["verdict"] == WITHHELD for row in shown.table("adjusted"))
+    terms = sum(row["estimate"] is BLANK for row in shown.tables["regression"])
+    stages = sum(row["verdict"] == WITHHELD for row in shown.table("stages"))
     periods = {row["period"] for row in shown.table("periods") if row["period_estimate"] is BLANK}
     left = {(subject(row), row["metric"]): row["searched"] for row in shown.tables["reach"]}
     subgroups = max(
@@ -65,6 +67,8 @@ def _of_parts(report: Report, shown: Report) -> list[str]:
     things = {
         counted(strata, "gap") + " within a stratum": strata,
         counted(adjusted, "like-with-like gap"): adjusted,
+        counted(terms, "coefficient"): terms,
+        counted(stages, "ratio") + " at a stage": stages,
         f"gaps in {counted(len(periods), 'period')} and running gaps beside them": periods,
         f"{counted(subgroups, 'subgroup')} of the scan": subgroups,
     }

@@ -11,7 +11,7 @@ from fairboot.report.sentences import TOO_FEW
 from fairboot.report.withholding.cells import ROWS, Cells, cells_by_subject, denominators, metric_of
 
 # Any other column of a withheld row is blanked, so a new one is safe until it is listed here.
-_NAMES = {*LEADING, "group", "reference", "metric", "groups"}
+_NAMES = {*LEADING, "group", "reference", "metric", "groups", "term", "base", "control", "logged"}
 _OF_THE_MODEL = {"degenerate", "needs_group", "baseline_needs_group", "splits", "assumed_favorable"}
 _COUNTS = {"n", "rows"}
 # Their rows hold no figure of a group, or are made for handing on.

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from fairboot.core.contrast import NOT_NOW, Against
 from fairboot.core.metrics import RATES
-from fairboot.core.quantities import CALIBRATION, SLOPE
+from fairboot.core.quantities import CALIBRATION, NEED, SLOPE
 from fairboot.core.records import GIVEN, is_missing, where
-from fairboot.core.scopes import Adjusted, Alarm, Period, Raw, Stratum, Subgroup
+from fairboot.core.scopes import Adjusted, Alarm, Period, Raw, Stage, Stratum, Subgroup
 from fairboot.core.verdicts import INCONCLUSIVE
 from fairboot.findings.base_rates import explaining
 from fairboot.findings.choice import Choice
@@ -18,6 +18,7 @@ from fairboot.report.reasons import further_rows
 from fairboot.report.report import Report
 from fairboot.report.words.caveats import CHECK_LABEL, RECALIBRATE, WIDER_CONTROLS, Caveat
 from fairboot.report.words.findings import Sentence
+from fairboot.spec.section import as_list
 
 _LIKE_WITH_LIKE = "by comparing people who are alike in legitimate factors (an audit with controls)"
 _CROSS_FIT = "test on every row (cross_fit: 5 in the config)"
@@ -38,7 +39,9 @@ def _to_settle(report: Report, claim: Claim) -> str:
         return "keep monitoring, since each further period narrows the interval"
     if _could_cross_fit(report, [claim.subject.dataset]):
         return f"{_CROSS_FIT}, which narrows the intervals with no new data"
-    is_sized = claim.scope is Raw and claim.metric in RATES and contrast.split is not None
+    if len(as_list(report.spec(claim.subject.dataset).get("cluster")) or []) > 1:
+        return f"try more of both kinds of cluster, above all the scarcer, to settle {which}"
+    is_sized = claim.scope in (Raw, Stage) and claim.metric in RATES and contrast.split is not None
     is_sized = is_sized and not is_missing(claim.size.estimate)
     if not is_sized or contrast.against not in (Against.REFERENCE, Against.HIGHEST):
         return f"gather more rows, since these cannot settle {which}"
@@ -72,8 +75,15 @@ def _of_breach(report: Report, choice: Choice, claim: Claim) -> str:
         return f"find out why, on new rows if you can, {_LIKE_WITH_LIKE}"
     if isinstance(scope, Stratum):
         return f"find out what is done differently in {quoted(scope.name)}"
-    if claim.metric in (CALIBRATION, SLOPE):
+    if isinstance(scope, Stage):
+        return f"find out what is done differently at the stage {quoted(scope.name)}"
+    breaches = [other for other in choice.picked if other.severity == Severity.BEYOND]
+    if any(other.metric in (CALIBRATION, SLOPE) for other in breaches):
         return RECALIBRATE
+    if claim.metric == NEED:
+        return "check what the score was trained to predict, since it understates one group's need"
+    if report.is_matched(claim.subject):
+        return "look for the cause in whatever decided, since every group was given the same cases"
     if explaining(report, choice.gaps, claim):
         return CHECK_LABEL
     adjusted = {other.severity for other in choice.candidates if other.scope is Adjusted}
@@ -105,6 +115,8 @@ def _advice(report: Report, choice: Choice, caveats: list[Caveat]) -> str:
         return "scan again when there are more rows, and audit the groups that matter most"
     if not choice.picked:
         return "check the columns and gather more rows, since no two groups could be compared"
+    if report.is_matched(choice.picked[0].subject):
+        return "test again whenever the model or the process changes, and with other kinds of case"
     return "keep watching as new decisions come in, since this holds only for rows like these"
 
 

@@ -8,13 +8,14 @@ from fairboot.core.contrast import EXCLUDED, Against, against, within
 from fairboot.core.metrics import RATES, SELECTION
 from fairboot.core.quantities import CALIBRATION, OF_VALUES, group_metric
 from fairboot.core.records import model_key, subject, where
-from fairboot.core.scopes import Adjusted, Raw, Search, Stratum, Subgroup
+from fairboot.core.scopes import Adjusted, Raw, Search, Stage, Stratum, Subgroup
 from fairboot.core.verdicts import EXCEEDS, UNDEFINED, WITHIN
 from fairboot.findings.base_rates import explaining
 from fairboot.findings.choice import Choice, is_mitigated, place, topic
 from fairboot.findings.claims import Claim, Severity
 from fairboot.findings.focus import FLAGGED
 from fairboot.findings.gate import why_unadjusted
+from fairboot.findings.regression import disagreements
 from fairboot.findings.series import period_of
 from fairboot.report.documented import is_miscalibrated
 from fairboot.report.formats import counted, figures, percent, period_name, quoted, some_names
@@ -25,6 +26,7 @@ from fairboot.report.sentences import (
     NO_VOICE,
     do_strata_differ,
     selection_name,
+    signed_gap,
 )
 
 MANY_UNKNOWN = 0.1  # of the rows
@@ -215,6 +217,42 @@ def _of_controls(report: Report, choice: Choice, said: list[Claim]) -> Iterator[
         yield Caveat(f"only the {kind} count towards passing or failing")
 
 
+def _of_stages(choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
+    named = {claim.contrast.scope for claim in _beyond(said) if claim.scope is Stage}
+    breaching = [claim.contrast.scope for claim in _beyond(choice.ranked)]
+    if names := [quoted(x.name) for x in breaching if isinstance(x, Stage) and x not in named]:
+        yield Caveat(f"a limit is broken at {some_names(names, 'stage')} too")
+
+
+def _of_regression(report: Report) -> Iterator[Caveat]:
+    for flexible, plain in disagreements(report)[:1]:
+        sizes = (signed_gap(flexible, gap) for gap in (plain, flexible.difference.estimate))
+        yield Caveat(
+            f"for {quoted(flexible.group.name)} the plain regression gives {next(sizes)} against"
+            f" the like-with-like {next(sizes)}, so its straight lines do not suit these controls"
+        )
+
+
+def _of_matched_test(report: Report, said: list[Claim]) -> Iterator[Caveat]:
+    for claim in said[:1]:
+        has_one_kind = isinstance(report.spec(claim.subject.dataset).get("cluster"), str)
+        if claim.is_real and has_one_kind and report.is_matched(claim.subject):
+            yield Caveat(
+                "if a few names stood for each group, the gap may be due to those names, unless you"
+                " give them as a second cluster (--cluster)"
+            )
+
+
+def _of_net_benefit(report: Report) -> Iterator[Caveat]:
+    for limit, whom in (("gain_high", "everyone"), ("high", "nobody")):
+        if groups := [row["group"] for row in report.tables["net_benefit"] if row[limit] < 0]:
+            yield Caveat(
+                f"for {_groups(groups)}, acting on the score brings less net benefit than treating"
+                f" {whom}",
+                RECALIBRATE,
+            )
+
+
 def _of_cut_offs(report: Report) -> Iterator[Caveat]:
     """Of a score that has no threshold."""
     decided = set(map(subject, report.tables["counts"]))
@@ -317,6 +355,10 @@ def caveats(report: Report, choice: Choice, said: list[Claim]) -> list[Caveat]:
         *_of_calibration(report, said),
         *_of_withheld(report, choice),
         *_of_controls(report, choice, said),
+        *_of_regression(report),
+        *_of_stages(choice, said),
+        *_of_matched_test(report, said),
+        *_of_net_benefit(report),
         *_of_cut_offs(report),
         *_of_data(report),
         *_of_monitors(choice),

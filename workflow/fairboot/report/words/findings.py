@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 from fairboot.core.records import GIVEN, Subject, is_missing
-from fairboot.core.scopes import Adjusted, Raw, Subgroup
+from fairboot.core.scopes import Adjusted, Raw, Stage, Subgroup
 from fairboot.core.verdicts import UNDEFINED
 from fairboot.findings.choice import Choice, is_mitigated
 from fairboot.findings.claims import Claim
 from fairboot.report.formats import capital, listed, quoted
 from fairboot.report.report import Report
 from fairboot.report.sentences import (
+    END_TO_END,
     Voice,
     circumstance,
     counts_negatives,
@@ -80,6 +81,8 @@ def finding(report: Report, choice: Choice, claim: Claim) -> Sentence:
     words = setting(report, claim.subject, claim.scope is Subgroup) + circumstance(claim.contrast)
     if claim.subject.dataset in report.controlled and claim.scope is Raw:
         words.append("without the controls")
+    if claim.subject in report.funnels and claim.scope is not Stage:
+        words.append(END_TO_END)
     spoken = voice(report, claim.subject.dataset)
     alike = 0 if claim.verdict == UNDEFINED else choice.alike(claim)
     said = grounds(

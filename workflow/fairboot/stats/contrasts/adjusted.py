@@ -180,6 +180,8 @@ class Adjustment:
         gaps = Gaps(
             pooled.difference, pooled.ratio, standardized=Interval(*map(float, standardized))
         )
+        if judging.standard.log:
+            return gaps._replace(ratio=pooled.difference.exponentiated().item())
         has_complement = judging.limits.complement or judging.has_impact
         if judging.metric in RATES and has_complement and (compared := self._pair(metric, pair)):
             return gaps._replace(complement=compared.complement().rate_ratio(alpha).item())

@@ -48,7 +48,7 @@ class Decisions:
     favorable
         Whether a positive decision is good to get; None if that was not said.
     parts
-        The whole audit's attributes, times two if each is judged with and without controls.
+        The whole audit's attributes, times the scopes in which each is judged.
     quantities
         The model's other metrics, which share the error rate.
     without_small
@@ -193,12 +193,16 @@ class Decisions:
         judged = {"verdict": verdict, "groups_undefined": selection.undefined}
         return {"metric": IMPACT} | selection.spread.ratio.columns() | judged
 
-    def analysis(self, measures: list[str]) -> Analysis:
-        """With the named criteria, and any others among `measures`."""
+    def of_pairs(self) -> list[Contrast]:
+        """All its contrasts but the spreads."""
         contrasts = self.gaps()
         for pairs in self.pairs.values():
             contrasts += groups.harms(pairs) + groups.left_open(pairs)
-        contrasts += [*self.impact.contrasts(), self.impact.spread]
+        return contrasts + self.impact.contrasts()
+
+    def analysis(self, measures: list[str]) -> Analysis:
+        """With the named criteria, and any others among `measures`."""
+        contrasts = [*self.of_pairs(), self.impact.spread]
         contrasts += map(groups.spread, self.pairs.values())
         fairness = []
         if labelled := self.summary.layout.labelled:

@@ -19,20 +19,16 @@ def levels(pairs: Pairs) -> list[Record]:
     """Rows of the table `groups`."""
     estimated = pairs.estimated
     names = estimated.attribute.groups
-    alone = estimated.estimates.limits(pairs.judging.alone_alpha)
-    together = estimated.estimates.limits(pairs.judging.alpha / len(names))
+    alone = estimated.levels(pairs.judging.alone_alpha)
+    together = estimated.levels(pairs.judging.alpha / len(names))
     why = "lacks" if isinstance(estimated.quantity, Rate) else "declined"
-    records = []
-    for group, name in enumerate(names):
-        level, joint = alone.item(group), together.item(group)
-        if doubt := estimated.doubts[group]:
-            level = joint = Interval(level.estimate)
-        records.append(
-            {"group": name, "metric": estimated.quantity.name, "n": int(estimated.rows[group])}
-            | level.columns()
-            | {"joint_low": joint.low, "joint_high": joint.high, why: doubt}
-        )
-    return records
+    return [
+        {"group": name, "metric": estimated.quantity.name, "n": int(estimated.rows[group])}
+        | alone[group].columns()
+        | {"joint_low": together[group].low, "joint_high": together[group].high}
+        | {why: estimated.doubts[group], "logged": pairs.judging.standard.log}
+        for group, name in enumerate(names)
+    ]
 
 
 def to_reference(pairs: Pairs) -> list[Contrast]:

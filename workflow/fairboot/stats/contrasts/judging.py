@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from math import log1p
 from typing import Any
 
 import numpy as np
@@ -55,9 +56,13 @@ def _surplus(values: np.ndarray, sample: Sample) -> np.ndarray:
     return sample.by_group(sample.total * (values - POSITIVE * np.abs(values)))
 
 
-def _value_tolerance(tolerance: float | str, outputs: Outputs, min_cell: int) -> float:
+def _value_tolerance(tolerance: float | str, outputs: Outputs, standard: Standard) -> float:
     if not isinstance(tolerance, str):
         return tolerance
+    share = float(tolerance.removesuffix("%")) / 100
+    if standard.log:  # of the better-off group's value
+        return abs(log1p(-share if outputs.outcomes.favorable else share))
+    min_cell = standard.min_cell
     sample = outputs.sample
     reference = sample.attribute.reference
     is_reference = sample.group == reference
@@ -73,7 +78,7 @@ def _value_tolerance(tolerance: float | str, outputs: Outputs, min_cell: int) ->
         )
     weights = sample.total * is_reference
     mean = divide(weights @ outputs.known(outputs.value), weights.sum())
-    return float(tolerance.removesuffix("%")) / 100 * abs(float(mean))
+    return share * abs(float(mean))
 
 
 def error_sets(metric: str, metrics: Collection[str], standard: Standard, parts: int) -> int:
@@ -128,16 +133,18 @@ class Judging:
             return cls.of_rate(RATES[name], standard, favorable, sets)
         metric = quantity(name)
         band = usual_band(standard) if metric.has_ratio else None
-        if "value" not in metric.needs:
+        if "value" not in metric.needs and outputs.target is None:
             limits = Limits(max(standard.tolerance, metric.least_tolerance), ratio=band)
             return cls(name, limits, favorable, standard, sets)
-        values = outputs.by_row("mean_error" if "label" in metric.needs else "mean")
+        values = outputs.by_row("mean_error" if "label" in metric.needs else name)
         limits = Limits(np.nan, standard.sd_tolerance, band)
         if standard.value_tolerance is not None:
-            tolerance = _value_tolerance(standard.value_tolerance, outputs, standard.min_cell)
+            tolerance = _value_tolerance(standard.value_tolerance, outputs, standard)
             limits = Limits(tolerance, ratio=band)
         deviations = Deviations.of(outputs.sample, values)
-        surplus = _surplus(outputs.by_row(name), outputs.sample) if band else None
+        surplus = (
+            _surplus(outputs.by_row(name), outputs.sample) if band and not standard.log else None
+        )
         return cls(name, limits, favorable, standard, sets, deviations, surplus)
 
     @property
@@ -205,6 +212,8 @@ class Judging:
     def gaps(self, estimated: Estimated, one: Any, other: Any, alpha: float) -> Gaps:
         """Of the groups at two arrays of indexes, which broadcast."""
         difference, ratio = estimated.contrasts(one, other, alpha)
+        if self.standard.log:
+            ratio = difference.exponentiated()
         complement = NO_INTERVAL
         if self.limits.complement and isinstance(estimated.estimates, SampledRate):
             complement = estimated.estimates.complement_ratios(one, other, alpha)
@@ -235,4 +244,5 @@ class Judging:
             *gaps,
             declined,
             self.is_judged,
+            self.standard.log,
         )

@@ -61,6 +61,15 @@ class Estimated:
             relative=NAN if self.logged is None else float(np.exp(self.logged.values[group])),
         )
 
+    def levels(self, alpha: float) -> list[Interval]:
+        """By group. One that is in doubt has no limits."""
+        limits = self.estimates.limits(alpha)
+        levels = (limits.item(group) for group in range(len(self.doubts)))
+        return [
+            Interval(level.estimate) if doubt else level
+            for level, doubt in zip(levels, self.doubts, strict=True)
+        ]
+
     @cached_property
     def is_small(self) -> np.ndarray:
         return too_small(self.rows)
@@ -69,7 +78,7 @@ class Estimated:
         """The gaps and the ratios of the groups at two arrays of indexes, which broadcast."""
         gaps, ratios = self.estimates.contrasts(one, other, alpha)
         if self.logged is not None:
-            ratios = Interval(*np.exp(self.logged.contrasts(one, other, alpha)[0]))
+            ratios = self.logged.contrasts(one, other, alpha)[0].exponentiated()
         return gaps, ratios
 
 

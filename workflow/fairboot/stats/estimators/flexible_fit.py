@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from fairboot.core.controls import Control
 from fairboot.core.sample import Sample
 
-ROWS_AT_ONCE = 2_000
+ROWS_AT_ONCE = 1_000
 FURTHEST = 6  # standard deviations, beyond which a value is no further out
 MOST_KNOTS = 160  # of all the numbers together
 MOST_KNOTS_EACH = 60
@@ -131,15 +131,24 @@ class Terms:
         return np.arange(len(self.penalties))[::-1] < len(self._pairs[0])
 
     def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
-        """Some rows at a time, with their terms × rows."""
+        """Some rows at a time, with their terms × rows. Each block overwrites the one before."""
         one, other = self._pairs
+        first_hinge = 1 + self.numbers.shape[1] + self.flags.shape[1]
+        first_product = first_hinge + self.knots.size
+        room = np.empty(len(self.penalties) * ROWS_AT_ONCE)
         for start in range(0, len(self.numbers), ROWS_AT_ONCE):
             rows = np.s_[start : start + ROWS_AT_ONCE]
             numbers = self.numbers[rows].T
-            lines = np.vstack([numbers, 2.0 * self.flags[rows].T])
-            size = lines.shape[1]
-            hinges = (numbers[:, None] - self.knots[..., None]).clip(0).reshape(-1, size)
-            yield rows, np.vstack([np.ones(size), lines, hinges, lines[one] * lines[other]])
+            size = numbers.shape[1]
+            block = room[: len(self.penalties) * size].reshape(-1, size)
+            block[0] = 1
+            lines = block[1:first_hinge]
+            np.concatenate([numbers, 2.0 * self.flags[rows].T], out=lines)
+            hinges = block[first_hinge:first_product].reshape(*self.knots.shape, size)
+            np.subtract(numbers[:, None], self.knots[..., None], out=hinges)
+            np.maximum(hinges, 0, out=hinges)
+            np.multiply(lines[one], lines[other], out=block[first_product:])
+            yield rows, block
 
 
 class LeftOut(NamedTuple):

@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from fairboot.core.metrics import RATES
-from fairboot.core.quantities import MEANS, QUANTITIES, Quantity
+from fairboot.core.quantities import MEANS, NEED, NET_BENEFIT, QUANTITIES, Quantity
 from fairboot.core.sample import Outputs
 from fairboot.stats.estimators.auc import auc_by_group
 from fairboot.stats.estimators.calibration import logged_by_group, relative_of
 from fairboot.stats.estimators.estimated import Estimated
 from fairboot.stats.estimators.means import mean_by_group
+from fairboot.stats.estimators.need import need_by_group
+from fairboot.stats.estimators.net_benefit import net_benefit_by_group
 from fairboot.stats.estimators.rates import Design, SampledRate
 from fairboot.stats.estimators.root_mean_square import root_mean_square_by_group
 from fairboot.stats.estimators.scores import are_probabilities, with_doubts_of_labels
@@ -19,11 +21,14 @@ from fairboot.stats.estimators.slope import slope_by_group
 
 
 def possible(outputs: Outputs) -> list[Quantity]:
+    is_labelled = outputs.outcomes.label is not None
     has = {
         "value": outputs.value is not None,
         "score": outputs.score is not None,
         "probability": outputs.score is not None and are_probabilities(outputs.score),
-        "label": outputs.outcomes.label is not None or outputs.target is not None,
+        "label": is_labelled if outputs.value is None else outputs.target is not None,
+        "need": is_labelled or outputs.target is not None,
+        "threshold": 0 < (outputs.threshold or 0) < 1,
     }
     return [metric for metric in QUANTITIES.values() if all(has[need] for need in metric.needs)]
 
@@ -52,6 +57,13 @@ def _slope(metric: Quantity, outputs: Outputs) -> Estimated:
     return slope_by_group(metric, outputs.sample, outputs.known(outputs.score), label)
 
 
+def _need(metric: Quantity, outputs: Outputs) -> Estimated:
+    sample = outputs.sample
+    need = need_by_group(metric, sample, outputs.known(outputs.score), outputs.by_row(NEED))
+    label = outputs.outcomes.label
+    return need if label is None else with_doubts_of_labels(need, sample, outputs.known(label))
+
+
 def _root_mean_square(metric: Quantity, outputs: Outputs) -> Estimated:
     return root_mean_square_by_group(metric, outputs.sample, outputs.by_row("mean_error"))
 
@@ -60,6 +72,8 @@ def _root_mean_square(metric: Quantity, outputs: Outputs) -> Estimated:
 _ESTIMATORS: dict[str, Callable[[Quantity, Outputs], Estimated]] = {
     "roc_auc": _auc,
     "calibration_slope": _slope,
+    NEED: _need,
+    NET_BENEFIT: lambda _, outputs: net_benefit_by_group(outputs),
     "root_mean_squared_error": _root_mean_square,
 }
 
@@ -69,7 +83,7 @@ def share_of_each_row(name: str, outputs: Outputs) -> np.ndarray | None:
     if name == "root_mean_squared_error":
         squares = outputs.by_row("mean_error") ** 2
         return squares / (2 * np.sqrt(squares.mean()) or 1)
-    return outputs.by_row(name) if name in MEANS else None
+    return outputs.by_row(name) if name in (*MEANS, NEED) else None
 
 
 def of_metric(name: str, outputs: Outputs) -> Estimated:

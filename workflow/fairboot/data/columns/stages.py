@@ -1,0 +1,40 @@
+"""Read a funnel: who reached each of its stages, and who passed."""
+
+import numpy as np
+
+from fairboot.core.summary import UNKNOWN, Attribute
+from fairboot.data.columns.binary import binary
+from fairboot.data.sieve import Sieve
+from fairboot.data.table import Table
+from fairboot.spec.columns import Decision
+
+
+def funnel(table: Table, model: Decision, rest_negative: bool, sieve: Sieve) -> list[Attribute]:
+    """A person is at a stage if it has a value for them, and they failed none before it."""
+    if not model.stage:
+        return []
+    stages = []
+    has_failed = np.zeros(len(sieve.kept), bool)
+    for column in model.stage:
+        read = binary(table, column, model.positive, "`positive` (--positive)", rest_negative)
+        if (wrong := read.positive & has_failed & sieve.kept).any():
+            raise table.error(
+                "this person passed it, but failed an earlier stage. Give the stages in order, and"
+                " leave a stage blank for those who skipped it.",
+                column,
+                wrong,
+            )
+        is_lacking = read.missing & ~has_failed
+        is_there = ~read.missing & ~has_failed
+        sieve.refuse_missing(is_lacking, column)
+        if people := sieve.people(is_lacking):
+            table.note(
+                f"{people:,} row(s) failed no earlier stage, and have no value for {column!r}. They"
+                " are left out of that stage's rate, and count as selected overall only if they"
+                " passed the last stage. If a blank means that they failed, write 0."
+            )
+        codes = np.where(is_there, read.positive, UNKNOWN).astype(np.int8)
+        stages.append(Attribute(table.find(column), ("failed", "passed"), codes))
+        has_failed |= codes == 0
+    sieve.drop(np.all([stage.codes < 0 for stage in stages], axis=0), "no value for any stage")
+    return stages
