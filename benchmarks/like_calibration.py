@@ -1,4 +1,4 @@
-"""Coverage, width and power of gaps with numeric controls, and of matched designs.
+"""Coverage, width and power of gaps with numeric controls, of matched designs, and of need.
 
 python -m benchmarks.like_calibration [trials a cell] [a word of the cells' names]
 
@@ -21,13 +21,14 @@ from fairboot.core.contrast import Contrast
 from fairboot.core.controls import Control, Strata
 from fairboot.core.metrics import SELECTION
 from fairboot.core.outcomes import Outcomes
+from fairboot.core.quantities import NEED, QUANTITIES
 from fairboot.core.sample import Outputs
 from fairboot.core.standard import Standard
 from fairboot.core.summary import Attribute
 from fairboot.seeds import generator
 from fairboot.stats.contrasts.adjusted import Adjustment
 from fairboot.stats.contrasts.judging import Judging
-from fairboot.stats.estimators.quantities import of_metric
+from fairboot.stats.estimators.quantities import estimate, of_metric
 
 CLUSTER_ROWS = 4
 # What drives both the group and the outcome.
@@ -117,7 +118,10 @@ def crossed(rng, names, templates=40, of_names=0.3, gap=0.0, rate=0.5, kind="eve
     attribute = Attribute("g", ("a", "b"), group)
     outcomes = Outcomes(attribute, decision, cluster=template, crossed=name)
     outputs = Outputs(outcomes, value=luck + gap * group)
-    estimated = of_metric("mean" if kind == "values" else SELECTION.name, outputs)
+    return of_estimated(of_metric("mean" if kind == "values" else SELECTION.name, outputs), gap)
+
+
+def of_estimated(estimated, gap):
     if any(estimated.doubts):
         return {"declined": True}
     _, low, high = estimated.contrasts(1, 0, 0.05)[0]
@@ -127,6 +131,23 @@ def crossed(rng, names, templates=40, of_names=0.3, gap=0.0, rate=0.5, kind="eve
         "width": float(high - low),
         "real": low > 0 or high < 0,
     }
+
+
+def need(rng, rows, label="binary", gap=0.0, kind="rows"):
+    """A third are sicker and score higher. At one score, they need `gap` more."""
+    unit = np.arange(rows) // (CLUSTER_ROWS if kind == "clusters" else 1)
+    group = (rng.random(unit[-1] + 1) < 1 / 3)[unit] * 1
+    score = np.exp(rng.normal(0.8 * group, 1))
+    score = np.digitize(score, np.geomspace(0.3, 6, 9)) if kind == "deciles" else score
+    noise = (rng.normal(size=rows) + rng.normal(size=unit[-1] + 1)[unit]) / 2**0.5
+    mean = 0.8 * score**2 / (9 + score**2) + gap * group
+    weight = rng.choice([1.0, 4.0], rows, p=[0.7, 0.3]) if kind == "weights" else None
+    cluster = unit if kind == "clusters" else None
+    is_sick = ndtr(noise) < mean if label == "binary" else None
+    outcomes = Outcomes(Attribute("g", ("a", "b"), group), group < 0, is_sick, weight, cluster)
+    amount = None if label == "binary" else mean * np.exp(noise / 2 - 1 / 8)
+    estimated = estimate(QUANTITIES[NEED], Outputs(outcomes, False, score * 1.0, target=amount))
+    return of_estimated(estimated, gap)
 
 
 CELLS = [
@@ -160,6 +181,12 @@ CELLS = [
         partial(crossed, names=names, templates=templates, gap=0.15, rate=0.4, kind=kind)
         for kind, (names, templates) in product(
             ["one name a try", "shared names", "values"], [(5, 200), (12, 20), (12, 200)]
+        )
+    ),
+    *(
+        partial(need, rows=rows, label=label, gap=0.05, kind=kind)
+        for rows, label, kind in product(
+            [400, 3_000], ["binary", "amount"], ["rows", "deciles", "weights", "clusters"]
         )
     ),
 ]

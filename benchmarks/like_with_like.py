@@ -48,7 +48,9 @@ def million_rows() -> None:
     )
     numbers = {f"x{at}": rng.normal(size=len(table)).round(3) for at in range(10)}
     with scratch() as folder:
-        table.assign(**numbers).to_csv(wide := folder / "controls.csv", index=False)
+        table.assign(**numbers, half=rng.integers(2, size=len(table))).to_csv(
+            wide := folder / "controls.csv", index=False
+        )
         table.to_csv(path := folder / "decisions.csv", index=False)
         shared = fairboot_command("audit", path, "--label=label", "--group=group")
         commands = {
@@ -59,10 +61,14 @@ def million_rows() -> None:
                 "--decision=decision",
                 *(f"--control={name}" for name in numbers),
             ],
+            "the same for two groups, with no label": [
+                *fairboot_command("audit", wide, "--group=half", "--decision=decision"),
+                *(f"--control={name}" for name in numbers),
+            ],
             "all cut-offs": [*shared, "--score=score", "--table=thresholds"],
             "AUC and all cut-offs": [*shared, "--score=score"],
         }
-        times = in_turn(5, *(partial(process, *command) for command in commands.values()))
+        times = in_turn(3, *(partial(process, *command) for command in commands.values()))
         for (name, command), seconds in zip(commands.items(), times, strict=True):
             print(
                 f"{name}: {seconds:.2f} s ({seconds / times[0]:.2f}×),"

@@ -1,12 +1,8 @@
-# The amounts lent to the young, raw and among loans of a like duration and purpose.
+# Approvals by race, raw and among applicants who are alike. The table is made up by generate.py.
 datasets:
-  amounts:
-    path: ../resources/south_german_credit.csv
-    value: amount
+  loans:
+    path: loans.csv
+    decisions: approved
     favorable: true
-    sensitive:
-      age: {cuts: [25]}
-    control:
-      duration: {cuts: [12, 24, 36]}
-      purpose: {}
-    value_tolerance: 500
+    sensitive: race
+    control: [credit_score, debt_to_income, purpose]

@@ -1,6 +1,5 @@
-"""The three auditors' jobs, as the docs give them and as workflows."""
+"""The auditors' jobs, as the docs give them and as workflows."""
 
-import pandas as pd
 import pytest
 import yaml
 
@@ -11,7 +10,7 @@ from tests.support import ROOT, Folder
 @pytest.mark.slow
 def test_the_examples_give_the_audits_tables_and_fail_its_gate(tmp_path):
     datasets = {}
-    for job in ("hiring", "lending", "clinical"):
+    for job in ("hiring", "lending", "pay", "funnel", "clinical", "prompts"):
         datasets |= yaml.safe_load((ROOT / f"examples/{job}.yaml").read_bytes())["datasets"]
     for dataset in datasets.values():
         dataset["path"] = str(ROOT / "examples" / dataset["path"])
@@ -28,27 +27,39 @@ def test_the_examples_give_the_audits_tables_and_fail_its_gate(tmp_path):
             "preset": "ll144",
             "min_share": 0.02,
         },
-        ("amounts", "adjusted"): {
-            "value": "amount",
-            "group": "age",
-            "control": ["duration", "purpose"],
-            "cuts": {"age": [25], "duration": [12, 24, 36]},
+        ("loans", "adjusted regression explained"): {
+            "decision": "approved",
+            "group": "race",
+            "control": ["credit_score", "debt_to_income", "purpose"],
         },
-        ("visits", "gaps"): {
+        ("salaries", "adjusted regression explained"): {
+            "value": "pay",
+            "log": True,
+            "group": "sex",
+            "control": ["grade", "unit", "years"],
+        },
+        ("funnel", "stages stage_gaps"): {
+            "stage": ["screened", "interviewed", "offered"],
+            "count": "people",
+            "group": "sex",
+        },
+        ("visits", "gaps net_benefit"): {
             "score": "risk",
+            "threshold": 0.2,
             "label": "readmitted",
+            "assistive": True,
             "group": "sex",
             "cluster": "patient",
         },
+        ("prompts", "gaps"): {"decision": "invited", "group": "group", "cluster": ["cv", "name"]},
     }
-    for (name, table), options in audits.items():
-        ours = study.table(table).query(f"dataset == '{name}'").set_index(["group", "attribute"])
-        theirs = (
-            fairboot.audit(datasets[name]["path"], **options, joint=False)
-            .table(table)
-            .set_index(["group", "attribute"])
-        )
-        pd.testing.assert_frame_equal(
-            *(own[["low", "high"]].sort_index() for own in (ours, theirs))
-        )
+    for (name, tables), options in audits.items():
+        audit = fairboot.audit(datasets[name]["path"], **options, favorable=True, joint=False)
+        for table in tables.split():
+            ours = study.table(table).query(f"dataset == '{name}'")
+            for end in ("low", "high"):
+                assert sorted(ours[end].dropna()) == pytest.approx(
+                    sorted(audit.table(table)[end].dropna())
+                )
+            assert len(ours), (name, table)
     assert len(study.table("adjusted").query("dataset == 'applicants'")) == 1 + 4 + 9

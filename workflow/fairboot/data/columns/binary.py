@@ -67,12 +67,14 @@ def _like_the_label(keys: list[str], label: Coding) -> Coding | None:
     return None
 
 
-def _refuse_blank_as_value(table: Table, name: str, values: Categories, keys: list[str]) -> None:
+def _refuse_blank_as_value(
+    table: Table, name: str, values: Categories, keys: list[str], is_due: np.ndarray | bool
+) -> None:
     """A file that has one value beside blanks or dashes may mean the other value by them."""
     if table.reading.missing_values:
         return
-    is_blank = values.codes < 0
-    is_dash = values.where([word == "-" and word not in keys for word in values.keys])
+    is_blank = is_due & (values.codes < 0)
+    is_dash = is_due & values.where([word == "-" and word not in keys for word in values.keys])
     is_real = values.where([word in keys for word in values.keys])
     # A row that stands for several may stand for those of other files too.
     files = table.by_file() if table.repeats is None else [(slice(None), table)]
@@ -98,8 +100,12 @@ def binary(
     option: str,
     rest_negative: bool,
     like: Coding | None = None,
+    is_due: np.ndarray | bool = True,
 ) -> Binary:
-    """`like` is the label's coding, which a decision follows unless `positive` is given."""
+    """`like` is the label's coding, which a decision follows unless `positive` is given.
+
+    `is_due` marks the rows that should have a value.
+    """
     values = _values(table, name)
     keys = _present(values.keys, positive, like or {})
     shown = [word for word in values.names if word.casefold() in keys]
@@ -148,7 +154,7 @@ def binary(
             negative = [word for word in shown if not coding[word.casefold()]]
             table.note(f"In {name!r}, these count as negative: {negative[:12]}.")
     if values.codes.min() < 0 or "-" in values.keys:
-        _refuse_blank_as_value(table, name, values, keys)
+        _refuse_blank_as_value(table, name, values, keys, is_due)
     meanings = [coding.get(word) if word in keys else None for word in values.keys]
     if meanings == [False, True] and values.codes.min() >= 0:
         return Binary(values.codes == 1, np.zeros(len(values.codes), bool), coding)

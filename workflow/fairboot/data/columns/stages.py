@@ -16,7 +16,8 @@ def funnel(table: Table, model: Decision, rest_negative: bool, sieve: Sieve) -> 
     stages = []
     has_failed = np.zeros(len(sieve.kept), bool)
     for column in model.stage:
-        read = binary(table, column, model.positive, "`positive` (--positive)", rest_negative)
+        option = "`positive` (--positive)"
+        read = binary(table, column, model.positive, option, rest_negative, is_due=~has_failed)
         if (wrong := read.positive & has_failed & sieve.kept).any():
             raise table.error(
                 "this person passed it, but failed an earlier stage. Give the stages in order, and"

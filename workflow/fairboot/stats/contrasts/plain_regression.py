@@ -98,7 +98,7 @@ class PlainRegression:
             return self._without_fit(self._obstacle)
         if (fitted := self._logit() if self.decides else self._linear) is None:
             return self._without_fit("separated")
-        places = {key_of(term): at for at, term in enumerate(fitted.terms.defined)}
+        places = {key_of(term): at for at, term in enumerate(fitted.terms.design.terms)}
         fitted_terms = set(map(key_of, fitted.terms.every))
         rows = []
         for term in self.terms.every:
@@ -127,7 +127,7 @@ class PlainRegression:
 
     def _explained(self, step: int) -> Iterator[Record]:
         """Gelbach's decomposition of one group's gap: each control's slopes × its own gaps."""
-        fitted, sample, matrix = self._linear, self.terms.sample, self.terms.matrix
+        fitted, sample, matrix = self._linear, self.terms.sample, self.terms.design.matrix
         sides = matrix[:, step] > 0, sample.group == sample.attribute.reference
         shares = [side / (sample.total @ side) for side in sides]
         means = [(sample.total * share) @ matrix for share in shares]
@@ -136,12 +136,9 @@ class PlainRegression:
             float(fitted.slopes[step]), matrix @ fitted.bread[step] * fitted.residuals
         )
         row = self._shared | {"raw": raw} | unexplained.columns("unexplained")
-        row["group"] = sample.attribute.groups[self.terms.defined[step].code or 0]
-        for control in self.terms.controls:
-            is_own = np.array(
-                [x.source is not None and x.source.name == control.name for x in self.terms.defined]
-            )
-            is_own[self.terms.places(self.terms.of_groups)] = False
+        row["group"] = sample.attribute.groups[self.terms.design.terms[step].code or 0]
+        for control, own in self.terms.of_controls.items():
+            is_own = np.isin(np.arange(len(fitted.slopes)), self.terms.places(own))
             slopes = fitted.slopes * is_own
             gaps = (means[0] - means[1]) * is_own
             part, of_slopes = (matrix @ np.column_stack([slopes, fitted.bread @ gaps])).T
@@ -149,7 +146,7 @@ class PlainRegression:
             influence += shares[0] * (part - means[0] @ slopes)
             influence -= shares[1] * (part - means[1] @ slopes)
             explained = self._interval(float(gaps @ slopes), influence)
-            yield row | {"control": control.name} | explained.columns()
+            yield row | {"control": control} | explained.columns()
 
     def explained(self) -> list[Record]:
         """By least squares, for decisions too, since only then do the parts add up."""

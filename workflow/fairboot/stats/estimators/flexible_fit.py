@@ -34,8 +34,8 @@ MOST_LEVERAGE = 0.9
 
 
 def _standardized(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    centred = values - np.average(values, weights=weights)
-    deviation = np.sqrt(np.average(centred**2, weights=weights))
+    centred = values - weights @ values / weights.sum()
+    deviation = np.sqrt(weights @ centred**2 / weights.sum())
     return centred / deviation if deviation > 1e-12 * np.abs(values).max() else 0 * centred
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +57,23 @@ def _steps(control: Control, count: np.ndarray, base: int | None = None) -> list
     ]
 
 
+class Design(NamedTuple):
+    """Of the `terms` that the earlier ones do not imply.
+
+    Attributes
+    ----------
+    matrix, gram
+        Rows × terms, with numbers standardised; and the weighted sums of their products.
+    unscale
+        Takes the coefficients of that matrix to the numbers' own units.
+    """
+
+    terms: list[Term]
+    matrix: np.ndarray
+    gram: np.ndarray
+    unscale: np.ndarray
+
+
 @dataclass(frozen=True)
 class LinearTerms:
     """For a sample all of whose rows have a group and every control."""
@@ -74,15 +92,17 @@ class LinearTerms:
         return self.sample.stratum.controls
 
     @cached_property
+    def of_controls(self) -> dict[str, list[Term]]:
+        sample = self.sample
+        return {
+            x.name: _of_number(x, sample.total) if x.levels is None else _steps(x, sample.count)
+            for x in self.controls
+        }
+
+    @cached_property
     def every(self) -> list[Term]:
         """The groups come last, so it is they that are undefined if the controls imply them."""
-        terms = [Term(INTERCEPT)]
-        for control in self.controls:
-            if control.levels is None:
-                terms += _of_number(control, self.sample.total)
-            else:
-                terms += _steps(control, self.sample.count)
-        return terms + self.of_groups
+        return [Term(INTERCEPT), *chain(*self.of_controls.values()), *self.of_groups]
 
     def people(self, term: Term) -> int:
         """Those of its category; all, for a number."""
@@ -91,41 +111,29 @@ class LinearTerms:
         return int(people_in(is_in, 2, sample.count, sample.cluster)[1])
 
     @cached_property
-    def _standardized(self) -> tuple[list[Term], np.ndarray, np.ndarray]:
-        weights = self.sample.total / self.sample.total.sum()
+    def design(self) -> Design:
+        weights = self.sample.total
         columns = np.empty((len(self.every), len(weights)))
         unscale = np.eye(len(self.every))
         for at, term in enumerate(self.every):
             columns[at] = term.values(len(weights))
             if term.source is not None and term.code is None:
-                mean = weights @ columns[at]
+                mean = weights @ columns[at] / weights.sum()
                 columns[at] -= mean
-                size = np.sqrt(weights @ columns[at] ** 2)
+                size = np.sqrt(weights @ columns[at] ** 2 / weights.sum())
                 scale = 1 / size if size > 1e-12 * abs(mean) else 0
                 columns[at] *= scale
                 unscale[[0, at], at] = -mean * scale, scale
-        kept = _independent((columns * weights) @ columns.T)
-        return [self.every[at] for at in kept], columns[kept].T, unscale[np.ix_(kept, kept)]
-
-    @property
-    def defined(self) -> list[Term]:
-        """Those that the earlier ones do not imply."""
-        return self._standardized[0]
-
-    @property
-    def matrix(self) -> np.ndarray:
-        """Rows × defined terms, with numbers standardised."""
-        return self._standardized[1]
-
-    @property
-    def unscale(self) -> np.ndarray:
-        """Takes the coefficients of that matrix to the numbers' own units."""
-        return self._standardized[2]
+        gram = (columns * weights) @ columns.T
+        kept = _independent(gram)
+        matrix = columns.T if len(kept) == len(columns) else columns[kept].T
+        square = np.ix_(kept, kept)
+        return Design([self.every[at] for at in kept], matrix, gram[square], unscale[square])
 
     def places(self, terms: list[Term]) -> list[int]:
         """Of those of them that are defined."""
         wanted = set(map(id, terms))
-        return [at for at, term in enumerate(self.defined) if id(term) in wanted]
+        return [at for at, term in enumerate(self.design.terms) if id(term) in wanted]
 
 
 def _independent(gram: np.ndarray) -> list[int]:

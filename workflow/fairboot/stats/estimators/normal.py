@@ -42,7 +42,7 @@ class Normal:
     freedom: np.ndarray
 
     def limits(self, alpha: float) -> Interval:
-        margin = student(alpha, self.freedom) * np.sqrt(np.diag(self.covariance))
+        margin = student(alpha, self.freedom) * np.sqrt(np.diag(self.covariance).clip(0))
         return Interval(self.values, self.values - margin, self.values + margin)
 
     def contrasts(self, one: Any, other: Any, alpha: float) -> tuple[Interval, Interval]:

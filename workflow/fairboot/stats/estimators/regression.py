@@ -63,7 +63,7 @@ class Fitted:
     def _variances(self) -> np.ndarray:
         terms = self.terms
         covariance = sandwich(
-            terms.sample, terms.matrix, self.residuals, terms.unscale @ self.bread
+            terms.sample, terms.design.matrix, self.residuals, terms.design.unscale @ self.bread
         )
         return np.diag(covariance).clip(0) * self.correction
 
@@ -71,7 +71,7 @@ class Fitted:
         """That a group's term implies. A logit's is averaged over people between the two groups."""
         if not self.is_logit:
             return float(self.slopes[at])
-        sample, matrix = self.terms.sample, self.terms.matrix
+        sample, matrix = self.terms.sample, self.terms.design.matrix
         without = matrix @ self.slopes - matrix[:, at] * self.slopes[at]
         gaps = expit(without + self.slopes[at]) - expit(without)
         sides = [matrix[:, at], sample.group == sample.attribute.reference]
@@ -80,7 +80,7 @@ class Fitted:
         return float(np.average(means, weights=totals[::-1]))
 
     def columns(self, at: int, alpha: float) -> Record:
-        estimate = float(self.terms.unscale[at] @ self.slopes)
+        estimate = float(self.terms.design.unscale[at] @ self.slopes)
         error = float(np.sqrt(self._variances[at]))
         margin = float(student(alpha, self.freedom)) * error
         p_value = float(2 * stdtr(self.freedom, -divide(abs(estimate), error)))
@@ -89,10 +89,9 @@ class Fitted:
 
 
 def least_squares(terms: LinearTerms, outcome: np.ndarray) -> Fitted:
-    from statsmodels.regression.linear_model import WLS
-
-    fit = WLS(outcome, terms.matrix, terms.sample.total, hasconst=True).fit(method="qr")
-    return Fitted(terms, fit.params, fit.normalized_cov_params, fit.resid)
+    bread = np.linalg.inv(terms.design.gram)
+    slopes = bread @ ((terms.sample.total * outcome) @ terms.design.matrix)
+    return Fitted(terms, slopes, bread, outcome - terms.design.matrix @ slopes)
 
 
 def logit(terms: LinearTerms, outcome: np.ndarray) -> Fitted | None:
@@ -103,8 +102,10 @@ def logit(terms: LinearTerms, outcome: np.ndarray) -> Fitted | None:
     weights = terms.sample.total
     scale = weights.mean()
     with warnings.catch_warnings(action="ignore"):  # it warns of what None stands for
-        model = GLM(outcome, terms.matrix, Binomial(), var_weights=weights / scale, hasconst=True)
-        start = np.zeros(len(terms.defined))
+        model = GLM(
+            outcome, terms.design.matrix, Binomial(), var_weights=weights / scale, hasconst=True
+        )
+        start = np.zeros(len(terms.design.terms))
         try:
             fit = model.fit(start, MOST_ROUNDS, "newton", max_start_irls=0, skip_hessian=True)
             bread = np.linalg.inv(-scale * model.hessian(fit.params, 1.0, observed=False))
@@ -112,7 +113,7 @@ def logit(terms: LinearTerms, outcome: np.ndarray) -> Fitted | None:
             return None
     if not fit.mle_retvals["converged"] or not np.isfinite(bread).all():
         return None
-    return Fitted(terms, fit.params, bread, outcome - expit(terms.matrix @ fit.params), True)
+    return Fitted(terms, fit.params, bread, outcome - expit(terms.design.matrix @ fit.params), True)
 
 
 def with_both_decisions(sample: Sample, decision: np.ndarray) -> np.ndarray:
