@@ -17,7 +17,7 @@ This page describes every public function and result. The
 `scripts/python_reference.py` generates the page from the docstrings, so `help()` gives the same
 text.
 """
-SHARED = "An `Audit`, a `Scan` and a `Monitor` all have these properties and methods."
+SHARED = "An `Audit`, a `Scan`, a `Monitor` and a `Certificate` all have these properties and methods."
 # The heading of the first column, for each section of a docstring that lists names.
 LISTS = {"Parameters": "parameter", "Attributes": "attribute"}
 
@@ -118,6 +118,8 @@ def page() -> str:
         if inspect.isclass(kind):
             inherited = shared if issubclass(kind, Result) else {}
             own = {key: member for key, member in members(kind).items() if key not in inherited}
+            if kind is fairboot.Certificate:  # whose `model` is the one that it chose
+                own["model"] = kind.model
             parts += [f"## Class `{name}`", *described(kind), *listed(own)]
     return "\n\n".join(filter(None, parts)) + "\n"
 

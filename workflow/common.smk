@@ -6,7 +6,7 @@ from fairboot.config.resources import Requests
 from fairboot.config.slices import Slices
 from fairboot.core.records import GIVEN
 from fairboot.pipeline.session import Session
-from fairboot.report.definitions import TABLES
+from fairboot.report.definitions import CERTIFICATE_TABLES, TABLES
 
 session = Session(workflow, config)
 design, study = session.design, session.design.study
@@ -23,6 +23,7 @@ LEARNER = RESULTS / "models" / "{dataset}" / "{learner}" / "{inputs}"
 MODEL = LEARNER / "{mitigation}"
 LOGS, BENCHMARKS = RESULTS / "logs", RESULTS / "benchmarks"
 TRAINED = "unaware|aware"
+WRITTEN_TABLES = [name for name in TABLES if name not in ("ftest", *CERTIFICATE_TABLES)]
 
 
 def any_of(names):

@@ -19,6 +19,7 @@ groups:
   train_model: models
   crossfit_model: models
   train_mitigated: models
+  certify_model: models
   postprocess_model: models
   adopt_decisions: models
   bootstrap_shard: models

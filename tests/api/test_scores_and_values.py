@@ -75,7 +75,9 @@ def test_two_scores_are_compared_as_a_bootstrap_of_rows_would():
 def test_scores_that_are_no_probabilities_get_auc_only():
     options = {"label": "label", "score": "skill", "group": "group"}
     found = audit(people(), **options)
-    assert set(found.gaps.metric) == {"roc_auc"} and "ROC AUC only" in found.warnings[0]
+    assert (
+        set(found.gaps.metric) == {"roc_auc"} and "calibration is not measured" in found.warnings[0]
+    )
     with pytest.raises(InputError, match="needs probabilities"):
         audit(people(), **options, metric="brier_score")
     with pytest.raises(InputError, match="nothing to judge"):

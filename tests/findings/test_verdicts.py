@@ -13,8 +13,9 @@ from scipy import stats
 import fairboot
 from benchmarks.error_rates import impact_rate
 from benchmarks.simulation import Scenario
+from fairboot.api import audit_result
 from fairboot.core.analysis import joined
-from fairboot.report.definitions import STUDY_TABLES, TABLES
+from fairboot.report.definitions import TABLES
 from fairboot.report.documented import with_words
 from fairboot.report.pages.questions import answers
 from fairboot.stats.estimators.fisher import fisher_p_value
@@ -226,7 +227,12 @@ def test_every_column_has_its_declared_type():
         control="town",
         metric=["fpr", "roc_auc"],
     )
-    for name in TABLES.keys() - STUDY_TABLES.keys() - {"adjusted_extremes"}:
+    for name in set(audit_result.TABLES) - {
+        "adjusted_extremes",
+        "stages",
+        "stage_gaps",
+        "net_benefit",
+    }:
         assert found.records(name)
         for record in found.records(name):
             assert list(record)[-len(TABLES[name].types) :] == list(TABLES[name].types)

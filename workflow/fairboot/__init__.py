@@ -3,10 +3,12 @@
 __version__ = "0.1.0"
 __all__ = [
     "Audit",
+    "Certificate",
     "InputError",
     "Monitor",
     "Scan",
     "audit",
+    "certify",
     "load",
     "load_model",
     "monitor",
@@ -19,6 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from fairboot.api.audit_result import Audit
     from fairboot.api.auditing import audit
+    from fairboot.api.certifying import Certificate, certify
     from fairboot.api.planning import plan
     from fairboot.api.watching import Monitor, Scan, monitor, scan
     from fairboot.errors import InputError
@@ -28,11 +31,17 @@ if TYPE_CHECKING:
 _HOMES = {
     "Audit": "api.audit_result",
     "audit": "api.auditing",
+    "Certificate": "api.certifying",
+    "certify": "api.certifying",
     "InputError": "errors",
     "load": "pickles",
     "load_model": "models.fitted",
     "plan": "api.planning",
 } | dict.fromkeys(("Monitor", "Scan", "monitor", "scan"), "api.watching")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> object:

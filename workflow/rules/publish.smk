@@ -10,13 +10,14 @@ rule write_tables:
             sweeps=design.sweeps,
             idle_keys=slices.idle_keys,
             standard=study.standard(),
+            searched=slices.searched,
         ),
         analyses=of_models(rules.aggregate_model.output.analysis, design.models()),
         overviews=of_models(rules.aggregate_model.output.overview, design.models()),
         further=further_analyses,
         comparisons=expand(rules.compare_models.output.comparisons, dataset=design.datasets),
     output:
-        **{name: update(RESULTS / "tables" / f"{name}.csv") for name in TABLES if name != "ftest"},
+        **{name: update(RESULTS / "tables" / f"{name}.csv") for name in WRITTEN_TABLES},
     log:
         LOGS / "write_tables/study.log",
     localrule: True
@@ -193,6 +194,7 @@ rule write_report:
         settings=settings(
             "write_report",
             standard=study.standard(),
+            searched=slices.searched,
             titles=design.titles,
             provenance=slices.provenance,
             idle_keys=slices.idle_keys,

@@ -2,7 +2,9 @@
 rule split:
     input:
         expand(rules.prepare_data.output, dataset=design.datasets),
-        of_models(rules.split_rows.output.held, trained_models("before", "during", "after")),
+        of_models(
+            rules.split_rows.output.held, trained_models("before", "during", "after", "certifying")
+        ),
 
 
 rule train:
@@ -13,6 +15,7 @@ rule train:
             filter(design.needs_out_of_fold, trained_models("after")),
         ),
         of_models(rules.train_mitigated.output, trained_models("before", "during")),
+        of_models(rules.certify_model.output, trained_models("certifying")),
 
 
 rule postprocess:
@@ -60,4 +63,6 @@ rule resamples:
 
 rule models:
     input:
-        of_models(rules.save_model.output, trained_models("before", "during", "after")),
+        of_models(
+            rules.save_model.output, trained_models("before", "during", "after", "certifying")
+        ),

@@ -91,3 +91,38 @@ rule train_mitigated:
         "{params.step} train_mitigated --settings {input.settings:q} --threads {threads}"
         " --in-rows {input.rows:q} --in-features {input.features:q} --in-held {input.held:q}"
         " --out-decisions {output.decisions:q} --out-units {output.units:q} --log {log:q}"
+
+
+rule certify_model:
+    """Fit a learner on some training rows, and certify its cut-offs on the others."""
+    input:
+        settings=settings(
+            "certify_model",
+            seed=study.seed,
+            learner=slices.learner,
+            mitigation=slices.mitigation,
+        ),
+        rows=rules.prepare_data.output.rows,
+        features=rules.prepare_data.output.features,
+        held=rules.split_rows.output.held,
+    output:
+        decisions=MODEL / "decisions.{splits}.parquet",
+        units=MODEL / "units.{splits}.parquet",
+    log:
+        LOGS / "certify_model/{dataset}.{learner}.{inputs}.{mitigation}.{splits}.log",
+    benchmark:
+        BENCHMARKS / "certify_model/{dataset}.{learner}.{inputs}.{mitigation}.{splits}.tsv"
+    wildcard_constraints:
+        inputs=TRAINED,
+        mitigation=any_of(design.mitigations("certifying")),
+    conda:
+        session.environment
+    resources:
+        mem_mb=needs.memory(per_megabyte=40),
+        runtime=needs.time(per_megabyte=needs.mitigating),
+    params:
+        step=session.command,
+    shell:
+        "{params.step} certify_model --settings {input.settings:q} --threads {threads}"
+        " --in-rows {input.rows:q} --in-features {input.features:q} --in-held {input.held:q}"
+        " --out-decisions {output.decisions:q} --out-units {output.units:q} --log {log:q}"

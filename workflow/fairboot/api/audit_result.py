@@ -17,7 +17,7 @@ from fairboot.errors import InputError, suggest
 from fairboot.findings.focus import rates_among
 from fairboot.limits import check_own_metric, check_resampling
 from fairboot.models.own_metrics import UNCALIBRATED, OwnMetric
-from fairboot.report.definitions import STUDY_TABLES
+from fairboot.report.definitions import CERTIFICATE_TABLES, STUDY_TABLES
 from fairboot.report.definitions import TABLES as DEFINITIONS
 from fairboot.report.documented import with_words, worded
 from fairboot.report.report import SCORING_RATE, Report
@@ -359,4 +359,4 @@ class Audit(Result):
         return blocks(heading, *texts, rest, in_short(said))
 
 
-TABLES = tuple(name for name in DEFINITIONS if name not in STUDY_TABLES)
+TABLES = tuple(name for name in DEFINITIONS if name not in STUDY_TABLES | CERTIFICATE_TABLES)

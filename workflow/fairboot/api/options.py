@@ -1,7 +1,7 @@
 """From an audit's options to the spec of its table, refusing those that do not go together."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +17,18 @@ from fairboot.spec.audit_options import AuditOptions, AuditSettings
 from fairboot.spec.columns import MEDIAN
 from fairboot.spec.section import as_list, validate
 from fairboot.spec.table import TableSpec
+
+# Those of an audit's options that a scan, a monitor and a certificate all know.
+READING_OPTIONS = ["label", "score", "threshold", "weight", "count", "cluster", "positive"]
+READING_OPTIONS += ["decision_positive", "rest_negative", "favorable", "assistive", "cuts", "keep"]
+READING_OPTIONS += ["missing", "read", "member", "tolerance", "ratio_tolerance"]
+READING_OPTIONS += ["max_adverse_ratio", "confidence", "min_cell", "title", "about"]
+
+
+def refuse_unknown(kind: str, given: Iterable[str], known: list[str]) -> None:
+    for key in given:
+        if key not in known:
+            raise InputError(f"A {kind} has no option {key!r}. {suggest(key, known)}")
 
 
 def described(

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -53,6 +53,7 @@ class Result:
     settings: AuditSettings
     source: str
     call: str  # how it was asked for, in Python
+    _TABLES: ClassVar[tuple[str, ...]]
 
     @property
     def _analysis(self) -> Analysis:
@@ -76,10 +77,12 @@ class Result:
 
     def records(self, name: str) -> list[Record]:
         """A table's rows as dicts. See `table`."""
-        raise NotImplementedError
+        if name not in self._TABLES:
+            raise InputError(f"There is no table {name!r}. {suggest(name, self._TABLES)}")
+        return self._published(name, self._whole.table(name))
 
     def _subject(self, attribute: str) -> Subject:
-        return Subject(Path(self.source).name, self.model, attribute=attribute)
+        return Subject(Path(self.source).name, self._name, attribute=attribute)
 
     def _columns(self, name: str) -> list[str]:
         leading = [] if self.spec.scan else ["attribute"]
@@ -133,9 +136,13 @@ class Result:
         return []
 
     @property
-    def model(self) -> str:
-        """The name of the decisions, score or value that was examined."""
+    def _name(self) -> str:
         return next(iter(self.spec.decisions))
+
+    @property
+    def model(self) -> Any:
+        """The name of the decisions, score or value that was examined."""
+        return self._name
 
     @property
     def rows(self) -> int:
@@ -218,7 +225,7 @@ class Result:
 
     @property
     def _title(self) -> str:
-        return self.settings.title or f"Fairness {type(self).__name__.lower()} of {self.model}"
+        return self.settings.title or f"Fairness {type(self).__name__.lower()} of {self._name}"
 
     @property
     def _scope(self) -> str:
@@ -239,12 +246,12 @@ class Result:
         left_out = f", {sum(self.dropped.values()):,} left out" if self.dropped else ""
         data = self.dataset
         kind = (
-            "decisions" if self.model in data.decisions else "values" if data.values else "scores"
+            "decisions" if self._name in data.decisions else "values" if data.values else "scores"
         )
         kind = kind if data.target is None else "values"
         limits = limits_in_words(self.standard, kind)
         level = f"[{100 * self.standard.confidence:g}% intervals{intervals}]"
-        return f"{self.model} on {self.rows:,} rows{left_out}. {limits}\n{level}"
+        return f"{self._name} on {self.rows:,} rows{left_out}. {limits}\n{level}"
 
     @property
     def _config(self) -> Record:

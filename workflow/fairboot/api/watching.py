@@ -3,24 +3,25 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from fairboot.api.options import (
+    READING_OPTIONS,
     as_asked,
     checked_options,
     described,
+    refuse_unknown,
     settings_of,
     table_spec,
 )
 from fairboot.api.result import Result
 from fairboot.core.analysis import Analysis, joined
-from fairboot.core.records import Record
 from fairboot.data.columns.conditions import refuse_many_column_sets
 from fairboot.data.intake import take_in
 from fairboot.data.loading import load
-from fairboot.errors import InputError, suggest
+from fairboot.errors import InputError
 from fairboot.report.documented import with_words
 from fairboot.report.terminal.audit import in_short
 from fairboot.report.terminal.plain import blocks
@@ -31,35 +32,7 @@ from fairboot.spec.watch import MonitorSpec, ScanSpec
 from fairboot.stats.watch import search
 from fairboot.stats.watch.monitoring import monitored, monitored_sizes
 
-_SHARED = [
-    "label",
-    "decision",
-    "score",
-    "threshold",
-    "value",
-    "weight",
-    "count",
-    "selected",
-    "cluster",
-    "positive",
-    "decision_positive",
-    "rest_negative",
-    "favorable",
-    "assistive",
-    "cuts",
-    "keep",
-    "missing",
-    "read",
-    "member",
-    "tolerance",
-    "sd_tolerance",
-    "ratio_tolerance",
-    "max_adverse_ratio",
-    "confidence",
-    "min_cell",
-    "title",
-    "about",
-]
+_SHARED = [*READING_OPTIONS, "decision", "value", "selected", "sd_tolerance"]
 # Those of an audit's options that each takes, besides its own.
 SCAN_OPTIONS = [*_SHARED, "top", "power"]
 MONITOR_OPTIONS = [*_SHARED, "group", "reference", "joint"]
@@ -67,14 +40,6 @@ MONITOR_OPTIONS = [*_SHARED, "group", "reference", "joint"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Watch(Result):
-    _TABLES: ClassVar[tuple[str, ...]]
-
-    def records(self, name: str) -> list[Record]:
-        """A table's rows as dicts. See `table`."""
-        if name not in self._TABLES:
-            raise InputError(f"There is no table {name!r}. {suggest(name, self._TABLES)}")
-        return self._published(name, self._whole.table(name))
-
     def _text(self, intervals: str, tables: str) -> str:
         return blocks(self._heading(intervals), tables, in_short(answer(self._whole)))
 
@@ -138,9 +103,7 @@ W = TypeVar("W", bound=_Watch)
 def _watch(kind: type[W], frame: Any, given: dict[str, Any]) -> W:
     name, given = kind.__name__.lower(), {key: x for key, x in given.items() if x is not None}
     schema, shared = (ScanSpec, SCAN_OPTIONS) if kind is Scan else (MonitorSpec, MONITOR_OPTIONS)
-    known = [*schema.model_fields, *shared]
-    for key in (key for key in given if key not in known):
-        raise InputError(f"A {name} has no option {key!r}. {suggest(key, known)}")
+    refuse_unknown(name, given, [*schema.model_fields, *shared])
     if (needed := "over" if kind is Scan else "time") not in given:
         raise InputError(f"A {name} needs `{needed}` (--{needed}). Name a column as that.")
     source, call = described(name, frame, given)

@@ -1,4 +1,4 @@
-"""What `audit`, `scan` and `monitor` share: their file, their output and their gate."""
+"""What the commands that read a table share: their file, their output and their gate."""
 
 import argparse
 import io
@@ -23,7 +23,7 @@ _SECTIONS = ("columns", "meaning", "reading", "judging", "output")
 
 
 def add_shared(
-    parser: argparse.ArgumentParser, tables: Sequence[str], usual: str
+    parser: argparse.ArgumentParser, tables: Sequence[str], usual: str, has_gate: bool = True
 ) -> dict[str, Any]:
     """The parser's argument groups, for further flags. `usual` is the default of the `tables`."""
     parser.add_argument(
@@ -33,12 +33,14 @@ def add_shared(
     )
     sections = {name: parser.add_argument_group(name) for name in _SECTIONS}
     add_flags(sections, Reading)
-    sections["judging"].add_argument(
-        "--fail-on",
-        choices=["exceeds", "inconclusive"],
-        action="append",
-        help="Exit with 1 on this verdict, or a worse one.",
-    )
+    parser.set_defaults(fail_on=None)
+    if has_gate:
+        sections["judging"].add_argument(
+            "--fail-on",
+            choices=["exceeds", "inconclusive"],
+            action="append",
+            help="Exit with 1 on this verdict, or a worse one.",
+        )
     add = sections["output"].add_argument
     add("--format", choices=["table", "csv", "json"], action="append", help="Default: table.")
     add(

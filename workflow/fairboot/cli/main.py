@@ -17,6 +17,7 @@ COMMANDS = {
     "audit": "say which gaps in a file of decisions are real",
     "scan": "search combinations of columns for subgroups that fare worse",
     "monitor": "follow a gap from period to period, with an alarm",
+    "certify": "choose a cut-off or a model whose true gaps are within the limits",
     "plan": "say how many rows an audit needs",
     "init": "write a starter config.yaml and the data it needs",
     "run": "run a study; further options go to Snakemake",

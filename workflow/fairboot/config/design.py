@@ -9,6 +9,7 @@ from itertools import pairwise, product
 from pathlib import Path
 from typing import Any, TypeVar
 
+from fairboot.config.leaving_out import features_of, with_each_left_out
 from fairboot.config.methods import LearnerSpec, MitigationSpec
 from fairboot.config.study import ModelChoice, Study
 from fairboot.config.study_file import data_file
@@ -67,7 +68,9 @@ class Design:
     """A study's datasets, models, figures and tables, and what each job's wildcards stand for."""
 
     def __init__(self, study: Study, base: Path) -> None:
-        self.study, self._base = study, base
+        self._base = base
+        self._features = self._features_to_leave_out(study)
+        self.study = study = with_each_left_out(study, self._features) if self._features else study
         self._datasets = {slug(name): name for name in sorted(study.datasets)}
         self.datasets = [
             key for key, name in self._datasets.items() if not study.datasets[name].monitor
@@ -83,7 +86,7 @@ class Design:
         self.undecided: list[Model] = []
         self._names: dict[tuple[str, ...], dict[str, str]] = {}
         for dataset, name in self._datasets.items():
-            for choice in self._choices(study.datasets[name]):
+            for choice in self._choices(name):
                 names = dict(zip(MODEL_KEYS, (name, *choice), strict=True))
                 model = {key: slug(value) for key, value in names.items()}
                 given = study.datasets[name].decisions.get(choice[0])
@@ -97,11 +100,26 @@ class Design:
                     path = tuple(model.values())[:depth]
                     self._names[path] = dict(list(names.items())[:depth])
 
-    def _choices(self, spec: DatasetSpec) -> list[tuple[str, ...]]:
+    def _features_to_leave_out(self, study: Study) -> dict[str, list[str]]:
+        """By dataset."""
+        if all(method.kind != "leave_out" for method in study.mitigations):
+            return {}
+        return {
+            name: features_of(name, spec, data_file(self._base, spec.path) if spec.path else None)
+            for name, spec in study.datasets.items()
+            if not spec.decisions
+        }
+
+    def _choices(self, name: str) -> list[tuple[str, ...]]:
+        spec = self.study.datasets[name]
         if spec.decisions:
             return [(model, GIVEN, "none") for model in sorted(spec.decisions)]
         learners = [learner.name for learner in self._learners.values()]
-        methods = [method.name for method in self._mitigations.values()]
+        methods = [
+            method.name
+            for method in self._mitigations.values()
+            if not method.feature or method.feature in self._features[name]
+        ]
         return list(product(learners, self.study.inputs, methods))
 
     def names(self, wildcards: Wildcards) -> dict[str, str]:
@@ -152,7 +170,7 @@ class Design:
         by_method = (
             asks_for_group(method.estimator) if method.estimator else method.traits.needs_group
         )
-        return wildcards["inputs"] == "aware" or by_method
+        return wildcards["inputs"] == "aware" or (by_method and method.by_group is not False)
 
     def models(self, dataset: str | None = None) -> list[Model]:
         """Of one dataset, or of all."""

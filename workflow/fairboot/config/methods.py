@@ -9,11 +9,13 @@ from fairboot.limits import MAX_SWEPT_VALUES
 from fairboot.models.mitigations import MITIGATIONS, MOMENTS, Mitigation
 from fairboot.models.own_mitigation import OWN_MITIGATION
 from fairboot.models.presets import PRESETS, Preset
+from fairboot.spec.certifying import CertifiedMetrics
 from fairboot.spec.section import Section, as_list, one_of
 from fairboot.spec.spelling import as_parameter
 
 Parameter = Annotated[Any, BeforeValidator(as_parameter)]
 Candidates = dict[str, Annotated[list[Parameter], BeforeValidator(as_list), Field(min_length=1)]]
+_CHOICES = ("fit_on", "constraint", "metric", "tolerance", "by_group", "feature")
 _SWEEP = "One parameter, and values for it. Each makes a model, and together they make a curve."
 
 
@@ -154,11 +156,23 @@ class MitigationSpec(_Swept):
             " `equalized_odds`."
         ),
     )
+    metric: CertifiedMetrics | None = Field(
+        None, description="`certified`: the rates to certify; by default the harm that leads."
+    )
+    tolerance: Annotated[float, BeforeValidator(as_parameter), Field(gt=0, lt=1)] | None = Field(
+        None, description="`certified`: the largest acceptable gap, if not the study's."
+    )
+    by_group: bool | None = Field(
+        None, description="`certified`: a cut-off for each group (the default), or one for all."
+    )
+    feature: str | None = Field(
+        None, description="`leave_out`: the feature; by default each in turn, as a model."
+    )
     params: dict[str, Parameter] = Field(
         {},
         description=(
             "`eps` and `max_iter` for `exponentiated_gradient`; `alpha` for `correlation_remover`;"
-            " any for an `estimator`."
+            " `share` of the training rows for `certified`; any for an `estimator`."
         ),
     )
     sweep: Candidates = Field({}, description=_SWEEP)
@@ -169,7 +183,8 @@ class MitigationSpec(_Swept):
             value = {"estimator" if "." in str(value) else "name": value}
         if value.get("estimator"):
             return {"name": str(value["estimator"]).rpartition(".")[2]} | value
-        words = [str(value[key]) for key in ("method", "constraint", "fit_on") if value.get(key)]
+        named_by = "method", "constraint", "fit_on", "feature"
+        words = [str(value[key]) for key in named_by if value.get(key)]
         return (
             {"name": "_".join(words) or "none"} | value if "method" in value or not value else value
         )
@@ -183,8 +198,8 @@ class MitigationSpec(_Swept):
         return OWN_MITIGATION if self.estimator else MITIGATIONS[self.kind]
 
     @property
-    def choices(self) -> dict[str, str]:
-        return self.model_dump(include={"fit_on", "constraint"}, exclude_none=True)
+    def choices(self) -> dict[str, Any]:
+        return self.model_dump(include=set(_CHOICES), exclude_none=True)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -197,7 +212,7 @@ class MitigationSpec(_Swept):
     def _at(self, parameter: str, value: Any) -> dict[str, Any]:
         if self.estimator:
             return {"params": self.params | {parameter: value}}
-        if parameter in ("fit_on", "constraint"):
+        if parameter in _CHOICES:
             return {"method": self.kind, parameter: value}
         return {"method": self.kind, "params": self.params | {parameter: value}}
 
@@ -214,11 +229,13 @@ class MitigationSpec(_Swept):
                 f" {suggest(key, allowed) if allowed else 'Remove it.'}"
             )
         for key, value in self.params.items():
+            if key in _CHOICES:
+                raise ValueError(f"params: {key} belongs beside `method`. Move it there.")
             if (
-                isinstance(allowed[key], str)
-                or not isinstance(value, int | float)
+                not isinstance(value, int | float)
                 or not (0 < value < float("inf") or (key, value) == ("alpha", 0))
                 or value != type(allowed[key])(value)
+                or (key == "share" and value >= 1)
             ):
                 raise ValueError(
                     f"params: {key} is {value!r}; give a positive number like its default,"

@@ -11,7 +11,7 @@ from fairboot.config.unused import idle_keys
 from fairboot.core.measures import group_criteria
 from fairboot.core.quantities import OF_VALUES
 from fairboot.data.files.sources import files_of
-from fairboot.findings.focus import judged_metrics, with_studied
+from fairboot.findings.focus import certified_metrics, judged_metrics, rates_among, with_studied
 from fairboot.models.outside_code import code_digests, own_folders
 from fairboot.storage import digest
 
@@ -103,7 +103,24 @@ class Slices:
 
     def mitigation(self, wildcards: Wildcards) -> dict[str, Any]:
         method = self._design.mitigation(wildcards)
-        return {"method": method.kind} | _with_code(method.options)
+        is_certified = method.kind == "certified"
+        options = self._to_certify(method.options, wildcards) if is_certified else method.options
+        return {"method": method.kind} | _with_code(options)
+
+    def _to_certify(self, options: dict[str, Any], wildcards: Wildcards) -> dict[str, Any]:
+        """With only what sets its limits, so that no other key makes it run again."""
+        study = self._design.study
+        spec = self._design.dataset(wildcards)
+        judged = certified_metrics(options["metric"], spec.is_favorable)
+        standard = study.model_dump(include={"ratio_tolerance", "max_adverse_ratio", "confidence"})
+        standard["tolerance"] = options["tolerance"] or study.tolerance
+        return {
+            "rates": rates_among(judged),
+            "standard": standard | {"judged": judged, "assistive": spec.assistive},
+            "favorable": spec.is_favorable,
+            "by_group": options["by_group"],
+            "share": options["share"],
+        }
 
     def own_metrics(self, wildcards: Wildcards) -> dict[str, Any]:
         return _with_code(
@@ -118,6 +135,15 @@ class Slices:
         if not study.gate_metrics and not spec.decisions:
             judged = with_studied(judged, self._design.measures(wildcards))
         return study.standard() | spec.standard() | {"judged": judged}
+
+    def searched(self, _: Wildcards) -> dict[str, list[str]]:
+        """For each dataset from which features are left out: its judged metrics."""
+        design = self._design
+        return {
+            design.names(model)["dataset"]: self.standard(model)["judged"]
+            for model in design.models()
+            if design.is_trained(model) and design.mitigation(model).feature
+        }
 
     def gated_values(self, _: Wildcards) -> list[str]:
         """The metrics of values that the gate names, which may not be among the usual ones."""

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 import yaml
@@ -12,6 +13,7 @@ from fairboot.data.files.sources import files_of
 from fairboot.errors import InputError
 from fairboot.models.checks import abilities, check_mitigation
 from fairboot.models.own_metrics import own_metric
+from fairboot.spec.certifying import NOT_CERTIFIABLE
 from fairboot.spec.section import validate
 from fairboot.spec.spelling import Loader, respell
 
@@ -116,6 +118,11 @@ def _check_learners(study: Study) -> None:
             needs[method.name] = "weights"
         if method.options.get("fit_on") == "scores":
             needs[f"{method.name} on scores"] = "scores"
+        if method.kind == "certified":
+            needs[method.name] = "scores"
+            for (name, spec), key in product(trained.items(), ("weight", "cluster")):
+                if getattr(spec, key):
+                    raise InputError(f"datasets.{name}: {NOT_CERTIFIABLE.format(key)}")
     lacks = {
         "weights": "its `fit` takes no sample_weight",
         "numbers": "it takes `raw` columns",

@@ -50,7 +50,12 @@ def _mitigation(listed: MitigationSpec, spec: MitigationSpec) -> _Title:
         title = title.followed_by(f" for {spec.options['constraint'].replace('_', ' ')}")
     if spec.fit_on:
         title = title.followed_by(f" on {spec.fit_on}")
-    params = {_OPTION_WORDS.get(name, name): value for name, value in spec.params.items()}
+    if spec.feature:
+        title = title.followed_by(f" {spec.feature}")
+    if spec.by_group is False:
+        title = title.followed_by(" for everyone")
+    settings = spec.params | spec.model_dump(include={"tolerance"}, exclude_none=True)
+    params = {_OPTION_WORDS.get(name, name): value for name, value in settings.items()}
     return _with_settings(title, params, [_OPTION_WORDS.get(name, name) for name in spec.sweep])
 
 

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from fairboot.core.outcomes import Outcomes
-from fairboot.core.quantities import NEED
 from fairboot.core.summary import UNKNOWN, Attribute
 
 
@@ -117,7 +116,7 @@ class Outputs:
         """What a quantity is the mean of, on the rows of `sample`."""
         if name in ("brier_score", "calibration_bias"):
             return score_errors(name, self.known(self.score), self.known(self.outcomes.label))
-        if name == NEED:
+        if name == "need_at_equal_score":
             return self.known(self.outcomes.label if self.target is None else self.target) * 1.0
         if name == "mean":
             return self.known(self.value)

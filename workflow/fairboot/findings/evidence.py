@@ -132,7 +132,7 @@ class Evidence:
     @cached_property
     def _models(self) -> set[tuple[str, ...]]:
         models = {contrast.subject.model for contrast in self.contrasts}
-        return models | set(map(model_key, self.tables["people"]))
+        return models | set(map(model_key, self.tables["people"] + self.tables["certificate"]))
 
     @property
     def models(self) -> int:

@@ -45,6 +45,11 @@ def rates_among(judged: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(name for name in metrics if name in RATES))
 
 
+def certified_metrics(chosen: Sequence[str] | None, favorable: bool | None) -> list[str]:
+    """By default, the harm that leads."""
+    return behind(chosen or _HARMS[favorable][:1])
+
+
 def with_studied(judged: list[str], measures: Sequence[str]) -> list[str]:
     """A study's fairness metrics are judged too, since it was run for them."""
     studied = behind([name for name in measures if name in CRITERIA or is_own(name)])

@@ -8,6 +8,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from fairboot.core.summary import Attribute
 from fairboot.data.dataset import Dataset
+from fairboot.data.table import fold
+from fairboot.errors import InputError
 from fairboot.models.task import swapped_groups
 
 MOST_CATEGORIES = 100
@@ -77,6 +79,13 @@ def inputs_of(dataset: Dataset, inputs: str) -> pd.DataFrame:
     return dataset.features[
         [c for c in dataset.features if inputs == "aware" or c not in sensitive]
     ]
+
+
+def without(columns: pd.DataFrame, feature: str) -> pd.DataFrame:
+    kept = [name for name in columns if fold(name) != fold(feature)]
+    if not kept:
+        raise InputError(f"{feature!r} is the only feature, so it cannot be left out. Add others.")
+    return columns[kept]
 
 
 def swapped_rows(

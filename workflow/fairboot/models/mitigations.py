@@ -28,8 +28,8 @@ class Mitigation:
     """`fit(training, learner, **options)`; one that comes after training gets no learner."""
 
     title: str
-    stage: Literal["before", "during", "after"]
-    fit: Callable[..., Predictor]
+    stage: Literal["before", "during", "after", "certifying"]
+    fit: Any
     options: dict[str, Any] = field(default_factory=dict)  # with their defaults
     needs_weights: bool = False
     needs_group: bool = False  # to decide on a row
@@ -72,6 +72,24 @@ def reweighing(training: Training, learner: Any) -> Predictor:
     observed = np.bincount(group * 2 + label, weight)[group * 2 + label]
     model = learner.fit(replace(training, weight=weight * expected / observed))
     return partial(_by_model, model)
+
+
+@mitigation("leave_out", "Without", "before", options={"feature": ""}, in_words="leaving out")
+def leave_out(training: Training, learner: Any, feature: str) -> Predictor:
+    """The feature has already gone from the columns that were encoded."""
+    return partial(_by_model, learner.fit(training))
+
+
+# Its `fit` is in certified.py, so that a change to the statistics retrains no other model.
+MITIGATIONS["certified"] = Mitigation(
+    "Certified",
+    "certifying",
+    None,
+    options={"metric": [], "tolerance": 0.0, "by_group": True, "share": 0.5},
+    needs_group=True,
+    fits=2,
+    in_words="certified cut-offs",
+)
 
 
 def _after_groups(indicated: np.ndarray, rows: Rows) -> np.ndarray:

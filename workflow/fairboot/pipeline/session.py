@@ -47,9 +47,10 @@ class Session:
             refuse(NO_STORAGE_PROVIDER)
         try:
             study, base = load_study(root, self.host.config_files, config, self.host.is_module)
+            self.design = Design(study, base)
         except InputError as error:
             refuse(error)
-        self.design, self.stated = Design(study, base), stated_keys(study, config)
+        self.stated = stated_keys(study, config)
         self.environment = str(root / "envs" / "fairboot.yaml")
         # Snakemake's backup of an output under `../..` would land in the working directory.
         folder = Path(study.results)

@@ -8,7 +8,7 @@ _STAGES = {
     "Downloading data": "download_data",
     "Reading data": "prepare_data|count_part|join_parts",
     "Splitting data": "split_rows|find_neighbours",
-    "Training models": "train_model|crossfit_model|train_mitigated",
+    "Training models": "train_model|crossfit_model|train_mitigated|certify_model",
     "Making decisions": "postprocess_model|adopt_decisions",
     "Resampling": "bootstrap_shard|bootstrap_rows",
     "Measuring gaps": "aggregate_model|examine_numbers|scan_model|monitor_model",

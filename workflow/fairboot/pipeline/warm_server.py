@@ -28,6 +28,7 @@ _LATE_IMPORTS = {
     "train_model": _NARWHALS,
     "postprocess_model": ["fairlearn.postprocessing", *_NARWHALS],
     "train_mitigated": ["fairlearn.preprocessing", "fairlearn.reductions"],
+    "certify_model": _NARWHALS,
     "bootstrap_shard": [*_ARROW, "scipy.sparse"],
     "export_predictions": _ARROW,
     "aggregate_model": [*_ARROW, "scipy.sparse"],

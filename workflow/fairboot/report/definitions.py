@@ -564,8 +564,18 @@ STUDY_TABLES: dict[str, TableDefinition] = {
         ("estimate low high", float, "The metric."),
         leading=_OF_A_MODEL,
     ),
+    "within_limits": _table(
+        "With `leave_out`: whether each trained model is shown to be within the limits in every"
+        " judged rate, allowing for their number. It has no `split`.",
+        ("within", bool, "Whether it is."),
+        ("most_accurate", bool, "Whether it is the most accurate of those that are."),
+        ("accuracy", float, "As observed, over all the splits."),
+        ("gap", float, "Its widest observed gap in the rate that leads."),
+        ("metric", str, "That rate's spread."),
+        leading=_OF_A_MODEL,
+    ),
     "hyperparameters": _table(
-        "What each learner's search chose.",
+        "What each learner's search chose; and whether `certified` found a rule, and which.",
         ("fold", int, "With cross-fitting."),
         ("parameter value", str, "The parameter, and its value as JSON."),
     ),
@@ -575,4 +585,46 @@ STUDY_TABLES: dict[str, TableDefinition] = {
         leading=(),
     ),
 }
-TABLES |= STUDY_TABLES
+_CRITERION = ("metric", str, "A criterion that rests on the same people as what is certified.")
+CERTIFICATE_TABLES: dict[str, TableDefinition] = {
+    "certificate": _table(
+        "What `fairboot certify` found. Its figures are those of the rows that it was given.",
+        ("certified", bool, "Whether any rule is."),
+        (
+            "cause",
+            str,
+            "If none is: `too_few_rows`, `beyond_limits`, `no_better_than_chance`, or `undefined`"
+            " for a group with nobody in a rate.",
+        ),
+        ("model best_model", str, "Among candidates: the certified one, and the most accurate."),
+        ("accuracy gap", float, "The rule's accuracy, and its widest gap in a certified rate."),
+        ("best_accuracy best_gap", float, "The same for the most accurate rule, with no limits."),
+        ("ideal_accuracy", float, "That of the rule which very many rows would certify."),
+        (
+            "rows_needed",
+            float,
+            "In all, to come within a point of that; or if it is empty, to certify a rule with no"
+            " gap.",
+        ),
+        ("scarcest_group scarcest_rate", str, "The group and the rate with the fewest people."),
+        ("scarcest_n", int, "How many."),
+        _CRITERION,
+    ),
+    "rule": _table(
+        "The certified rule in each group.",
+        _GROUP,
+        _METRIC,
+        ("threshold", float, "Scores at or above it are positive decisions."),
+        ("n", int, "Rows in the denominator."),
+        ("rate best_rate", float, "Under the rule, and under the most accurate one."),
+        ("certified", bool, "Whether the guarantee is for this metric."),
+    ),
+    "trade_off": _table(
+        "The candidates, or some of the useful cut-offs.",
+        ("model", str, "A candidate's name."),
+        ("accuracy gap", float, "As in `certificate`."),
+        ("useful", bool, "Whether it tells people apart well enough to be offered."),
+        _CRITERION,
+    ),
+}
+TABLES |= STUDY_TABLES | CERTIFICATE_TABLES

@@ -14,7 +14,7 @@ _REASONS = {
     "positive_decisions": "{} has no positive decisions",
     "negative_decisions": "{} has no negative decisions",
     "positives": "{} has no rows with a positive label or decision",
-    "undefined": "the metric is undefined for {}",
+    "undefined": "the metric has no value for {}",
     "no_rows": "{} has no rows",
     "one_label": "{} does not have both labels",
     "few_of_a_label": "{} has too few rows or clusters with the rarer label",

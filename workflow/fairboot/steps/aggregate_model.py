@@ -8,7 +8,7 @@ from fairboot.core.analysis import Analysis, joined
 from fairboot.core.measures import group_criteria, is_own
 from fairboot.core.metrics import RATES, plain_form
 from fairboot.core.quantities import usual_of_scores
-from fairboot.core.records import GIVEN, Record, Tables
+from fairboot.core.records import GIVEN, Record, Tables, grouped, where
 from fairboot.core.sample import Outputs
 from fairboot.core.standard import Standard
 from fairboot.data.dataset import UNSAID_FAVORABLE, Dataset
@@ -16,7 +16,7 @@ from fairboot.findings.focus import rates_among
 from fairboot.models.own_metrics import UNCALIBRATED
 from fairboot.report.definitions import TABLES
 from fairboot.report.documented import every_table, with_words
-from fairboot.report.formats import csv_text
+from fairboot.report.formats import counted, csv_text
 from fairboot.stats.examination import Examination
 from fairboot.stats.resampling import components
 from fairboot.stats.resampling.variances import Resampled
@@ -31,7 +31,7 @@ from fairboot.stored.shards import read_resampled
 
 def _warn(job: Job, dataset: Dataset, tables: Tables, rates: set[str]) -> None:
     place = job.names["dataset"]
-    where = " in some splits" if len(job.inputs["decisions"]) > 1 else ""
+    when = " in some splits" if len(job.inputs["decisions"]) > 1 else ""
     if dataset.favorable is None:
         job.warn(UNSAID_FAVORABLE, place)
     for metric in job.settings["inapplicable"]:
@@ -50,13 +50,13 @@ def _warn(job: Job, dataset: Dataset, tables: Tables, rates: set[str]) -> None:
     degenerate = [row for row in tables["fairness"] if row["degenerate"]]
     for attribute in dict.fromkeys(row["attribute"] for row in degenerate):
         job.warn(
-            f"by {attribute}, it gives nearly everyone the same decision{where}. That closes any"
+            f"by {attribute}, it gives nearly everyone the same decision{when}. That closes any"
             " gap, so its fairness figures say nothing."
         )
     for record in tables["groups"]:
         if record["note"] and record["metric"] in rates:
             job.warn(
-                f"{record['note']}{where}, so fairness figures by {record['attribute']} leave that"
+                f"{record['note']}{when}, so fairness figures by {record['attribute']} leave that"
                 " group out.",
                 place,
             )
@@ -130,6 +130,21 @@ def _components(job: Job, within_splits: dict[tuple, list], held_out_share: floa
     return Analysis(tables={"components": records})
 
 
+def _certifications(job: Job, chosen: list[Record]) -> Analysis:
+    """In how many of its fits `certified` found a rule."""
+    records = []
+    for (attribute,), rows in grouped(where(chosen, parameter="certified"), "attribute").items():
+        found = len(where(rows, value="true"))
+        keys = job.names | {"split": None, "attribute": attribute}
+        records.append(keys | {"fits": len(rows), "certified": found})
+        if found < len(rows):
+            job.warn(
+                f"by {attribute}, no rule could be certified in {len(rows) - found:,} of"
+                f" {counted(len(rows), 'fit')}, which keep(s) the base model's decisions."
+            )
+    return Analysis(tables={"certifications": records})
+
+
 def _write(job: Job, analysis: Analysis) -> None:
     # Figures and the report show the first split, and need not load the others.
     overview = Analysis(
@@ -170,6 +185,7 @@ def run(job: Job) -> None:
     parts.append(_components(job, within_splits, held_out_share))
     for attribute, splits in by_attribute.items():
         parts.append(splits.across().about(job.subject(attribute), split=None))
+    parts.append(_certifications(job, joined(parts).tables["hyperparameters"]))
     analysis = with_words(joined(parts))
     _warn(job, dataset, analysis.tables, set(studied))
     _write(job, analysis)

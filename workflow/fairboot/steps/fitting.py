@@ -7,7 +7,7 @@ from typing import Any
 
 from fairboot.core.summary import Attribute
 from fairboot.data.dataset import Dataset
-from fairboot.models.encoding import Encoder, RawColumns, inputs_of, swapped_rows
+from fairboot.models.encoding import Encoder, RawColumns, inputs_of, swapped_rows, without
 from fairboot.models.learners import Learner
 from fairboot.models.own_mitigation import mitigation_named
 from fairboot.models.task import Predictor, Training, training_rows
@@ -21,9 +21,12 @@ def _as_configured(spec: dict[str, Any]) -> dict[str, Any]:
     return spec | {key: as_parameter(spec[key]) for key in ("params", "search") if key in spec}
 
 
-def fit_mitigation(job: Job, training: Training, learner: Learner | None) -> Predictor:
+def fit_mitigation(
+    job: Job, training: Training, learner: Learner | None, fit: Any = None
+) -> Predictor:
+    """`fit` is for a method whose own is kept apart."""
     settings = job.settings["mitigation"]
-    fit = mitigation_named(settings["method"]).fit
+    fit = mitigation_named(settings["method"]).fit or fit
     return fit(training.with_known_group(), learner, **_as_configured(settings["spec"]))
 
 
@@ -40,6 +43,8 @@ class Fit:
         self._dataset, self._held = dataset, fold.held
         self.place = {"split": fold.split, "fold": fold.number}
         self.columns = inputs_of(dataset, job.names["inputs"])
+        if (method := job.settings.get("mitigation")) and method["method"] == "leave_out":
+            self.columns = without(self.columns, method["spec"]["feature"])
         training = self.columns[~fold.held]
         self.encode = (RawColumns if self.learner.raw else Encoder)(training)
         self.training, self.held = self.encode(training), self.encode(self.columns[fold.held])

@@ -1,10 +1,12 @@
 import pickle
+from itertools import chain
 
 import numpy as np
 
 from fairboot.core.summary import Attribute
 from fairboot.data.dataset import Dataset
 from fairboot.errors import InputError
+from fairboot.models.certified import certified
 from fairboot.models.fitted import FittedModel, Stages
 from fairboot.models.learners import predict
 from fairboot.models.own_mitigation import mitigation_named
@@ -26,10 +28,8 @@ def _stages(job: Job, dataset: Dataset, fit: Fit) -> list[Stages]:
         model = fit.learner.fit(training)
         out_of_fold = job.settings["out_of_fold"]
         base = fit.learner.out_of_fold(training) if out_of_fold else predict(model, fit.training)
-    return [
-        Stages(fit.encode, model, fit_mitigation(job, fit.training_rows(own, base), fit.learner))
-        for own in dataset.attributes
-    ]
+    rows = (fit.training_rows(attribute, base) for attribute in dataset.attributes)
+    return [Stages(fit.encode, model, fit_mitigation(job, x, fit.learner, certified)) for x in rows]
 
 
 def _check_against_study(
@@ -63,7 +63,8 @@ def run(job: Job) -> None:
                 _check_against_study(stages, fit, fold, own.codes, record)
                 fits[own.name].append(stages)
         method = mitigation_named(job.settings["mitigation"]["method"])
-        needs_group = getattr(stages.predictor, "needs_group", method.needs_group)
+        predictors = (stages.predictor for stages in chain(*fits.values()))
+        needs_group = any(getattr(x, "needs_group", method.needs_group) for x in predictors)
         model = FittedModel(
             job.names,
             fit.columns[:0].copy(),

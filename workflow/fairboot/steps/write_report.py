@@ -4,6 +4,7 @@ from fairboot.core.records import where
 from fairboot.core.standard import Standard
 from fairboot.findings.evidence import unknown_shares
 from fairboot.findings.many_models import allowing_for_models
+from fairboot.findings.within_limits import within_limits
 from fairboot.report.naming import Naming
 from fairboot.report.pages.page import render, study_scope
 from fairboot.report.pages.study_pictures import Picture
@@ -23,7 +24,9 @@ def run(job: Job) -> None:
     analysis = read_analysis(
         job.inputs["overviews"] + job.inputs["further"] + job.inputs["comparisons"]
     )
-    analysis = allowing_for_models(analysis, Standard(**job.settings["standard"]))
+    standard = Standard(**job.settings["standard"])
+    analysis.tables["within_limits"] = within_limits(analysis, standard, job.settings["searched"])
+    analysis = allowing_for_models(analysis, standard)
     config = manifest["config"]
     tables = analysis.tables
     tables["comparisons"] = where(tables["comparisons"], split=0)

@@ -4,6 +4,7 @@ from fairboot.core.standard import Standard
 from fairboot.findings.frontier import mark_unbeaten
 from fairboot.findings.gate import standing
 from fairboot.findings.many_models import allowing_for_models, with_measures_of
+from fairboot.findings.within_limits import within_limits
 from fairboot.report.definitions import TABLES
 from fairboot.report.documented import every_table, rates_first, with_standing_gaps
 from fairboot.report.formats import csv_text
@@ -18,7 +19,9 @@ def run(job: Job) -> None:
     tables = read_tables(job.inputs["analyses"] + job.inputs["comparisons"])
     further = read_analysis(job.inputs["further"])
     analysis = joined([read_analysis(job.inputs["overviews"]), further])
-    contrasts = allowing_for_models(analysis, Standard(**job.settings["standard"])).contrasts
+    standard = Standard(**job.settings["standard"])
+    contrasts = allowing_for_models(analysis, standard).contrasts
+    tables["within_limits"] = within_limits(analysis, standard, job.settings["searched"])
     # A model with several splits has the rows of each by itself already.
     pooled = {contrast.subject for contrast in contrasts if contrast.split is None}
     once = [x for x in contrasts if x.subject not in pooled or isinstance(x.scope, Subgroup)]

@@ -39,8 +39,7 @@ def _labelled_groups(table: Table, spec: TableSpec) -> dict[str, bool]:
     }
 
 
-def read_features(table: Table, spec: TableSpec, sensitive: list[str]) -> pd.DataFrame:
-    """The features and the sensitive columns, in the table's order."""
+def feature_names(table: Table, spec: TableSpec) -> set[str]:
     assert spec.label is not None
     roles = {
         table.find(column)
@@ -50,7 +49,12 @@ def read_features(table: Table, spec: TableSpec, sensitive: list[str]) -> pd.Dat
     wanted = {table.find(column) for column in spec.features or table.frame.columns}
     if spec.features and (label := table.find(spec.label.column)) in wanted:
         raise table.error("the label cannot be a feature. Remove it from `features`.", label)
-    wanted -= {table.find(column) for column in spec.exclude} | (set() if spec.features else roles)
+    return wanted - {table.find(x) for x in spec.exclude} - (set() if spec.features else roles)
+
+
+def read_features(table: Table, spec: TableSpec, sensitive: list[str]) -> pd.DataFrame:
+    """The features and the sensitive columns, in the table's order."""
+    wanted = feature_names(table, spec)
     stated = _labelled_groups(table, spec)
     stated |= {table.find(column): True for column in spec.numeric}
     stated |= {table.find(column): False for column in spec.categorical}

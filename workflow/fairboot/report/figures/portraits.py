@@ -11,7 +11,8 @@ from fairboot.errors import InputError, suggest
 from fairboot.findings.choice import Choice
 from fairboot.findings.claims import Claim, Severity
 from fairboot.findings.series import period_of
-from fairboot.report.figures.rates import Course, Mark, Portrait
+from fairboot.report.figures.price import Price
+from fairboot.report.figures.rates import Course, Drawn, Mark, Portrait
 from fairboot.report.formats import BLANK, capital, share_of_better
 from fairboot.report.naming import metric_name
 from fairboot.report.report import Report
@@ -172,7 +173,7 @@ def _of_strata(report: Report, claim: Claim) -> Portrait:
     return Portrait(capital(title), _axis(report, claim), _scale(claim.metric), [mark])
 
 
-def _portrait(report: Report, claims: list[Claim]) -> Portrait | Course:
+def _portrait(report: Report, claims: list[Claim]) -> Drawn:
     claim = claims[0]
     if claim.scope is Period:
         return _of_periods(report, claim)
@@ -185,7 +186,7 @@ def _portrait(report: Report, claims: list[Claim]) -> Portrait | Course:
     return _of_groups(report, claims) if claim.scope is Raw else _of_gaps(report, claim)
 
 
-def _could_be_missed(report: Report) -> list[Portrait | Course]:
+def _could_be_missed(report: Report) -> list[Drawn]:
     """For a scan that found nothing."""
     reach = [row for row in report.tables["reach"] if not is_missing(row["detectable_gap"])]
     if not reach:
@@ -201,8 +202,11 @@ def _could_be_missed(report: Report) -> list[Portrait | Course]:
     return [Portrait("How large a gap could have been missed", axis, _scale(metric), marks)]
 
 
-def portraits(report: Report, claims: list[Claim]) -> list[Portrait | Course]:
+def portraits(report: Report, claims: list[Claim]) -> list[Drawn]:
     """One for each model, attribute and metric that the claims are about."""
+    if rules := [row for row in report.tables["trade_off"] if row["gap"] is not BLANK]:
+        tolerance = report.tables["limits"][0]["tolerance"]
+        return [Price(report.tables["certificate"][0], rules, tolerance)]
     if not claims:
         return _could_be_missed(report)
     alike: dict[tuple, list[Claim]] = {}
@@ -212,7 +216,7 @@ def portraits(report: Report, claims: list[Claim]) -> list[Portrait | Course]:
     return [_portrait(report, named) for named in list(alike.values())[:MOST_PORTRAITS]]
 
 
-def portrait_of(report: Report, metric: str | None, attribute: str | None) -> Portrait | Course:
+def portrait_of(report: Report, metric: str | None, attribute: str | None) -> Drawn:
     """That of the most serious claim, among those in this metric and attribute."""
     choice = Choice(report)
     claims = choice.picked + choice.ranked + sorted(choice.gaps, key=lambda x: x.severity)

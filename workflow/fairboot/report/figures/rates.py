@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from fairboot.core.interval import Interval
 from fairboot.core.records import is_missing
 from fairboot.report.figures.outlook import Outlook
+from fairboot.report.figures.price import Price
 from fairboot.report.figures.saving import styled
 from fairboot.report.figures.style import BLUE, GREY, ORANGE, families, label
 from fairboot.report.formats import figures, percent
@@ -129,7 +130,10 @@ class Course(NamedTuple):
         axes.legend(lines, names, loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=3)
 
 
-def plotted(portrait: Portrait | Course | Outlook, axes: Any = None) -> Any:
+Drawn = Portrait | Course | Price
+
+
+def plotted(portrait: Drawn | Outlook, axes: Any = None) -> Any:
     """On these axes, or on a new figure of pyplot's, which a notebook shows by itself."""
     if axes is None:
         from matplotlib import pyplot
@@ -145,7 +149,7 @@ def plotted(portrait: Portrait | Course | Outlook, axes: Any = None) -> Any:
     return axes
 
 
-def stacked(portraits: list[Portrait | Course]) -> Figure:
+def stacked(portraits: list[Drawn]) -> Figure:
     titles = [label(portrait.title, 62, 3) for portrait in portraits]
     heights = [
         own.height + 0.16 * title.count("\n") for own, title in zip(portraits, titles, strict=True)

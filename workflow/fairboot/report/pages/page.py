@@ -14,7 +14,7 @@ from fairboot.report.pages.rendering import rendered
 from fairboot.report.pages.study_pictures import Picture, study_pictures
 from fairboot.report.pages.table_pictures import table_pictures
 from fairboot.report.report import Report
-from fairboot.report.tables import controls, gaps, models, regression, variances, watch
+from fairboot.report.tables import certificate, controls, gaps, models, regression, variances, watch
 from fairboot.report.tables.grids import Grid
 from fairboot.report.tables.mitigations import mitigations
 from fairboot.report.tables.paper import ftest_table, means_table
@@ -134,11 +134,15 @@ def render(
             "stages": gaps.stages(report, report.table("stages")),
             "stage_gaps": gaps.stage_gaps(report),
             "net_benefit": net_benefit(report, report.tables["net_benefit"]),
+            "rule": certificate.rule(report),
+            "candidates": certificate.candidates(report),
+            "within_limits": models.within_limits(report),
             "subgroups": watch.subgroups(report),
             "periods": _periods(report),
         },
         pictures=table_pictures(report),
         study=report.trains and _of_study(report, pictures),
+        is_certificate=bool(report.tables["certificate"]),
         has_rates=bool(report.tables["counts"]),
         are_alike=controls.are_strata_alike(report),
         many_models=report.models > 1,
@@ -153,6 +157,7 @@ def notebook_summary(
 ) -> str:
     """The page's opening, as a fragment that takes its notebook's style."""
     table = people(report) or watch.subgroups(report) or _periods(report)
+    table = table or certificate.rule(report)
     scope = _scope(report, scope)
     warnings = warnings + (report.withheld.notes if report.withheld else [])
     values = {"title": title, "scope": scope, "grid": table, "warnings": warnings}

@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
+from fairboot.report.figures import price
 from fairboot.report.figures.portraits import portraits
 from fairboot.report.figures.rates import Portrait, stacked
 from fairboot.report.figures.saving import saved
@@ -43,6 +44,8 @@ def _picture(report: Report, answer: Answer) -> dict[str, str] | None:
         caption = f"Lines are {report.level} intervals, and the grey band is the tolerance."
     if not answer.claims:
         caption = "A smaller gap could have been missed in a subgroup of so many rows."
+    if isinstance(shown[0], price.Price):
+        caption = price.CAPTION
     words = [word for own in shown for word in own.words]
     png = saved(partial(stacked, shown), words, ["png"])["png"]
     return embedded(png, "", caption, " ".join(own.description for own in shown))

@@ -145,3 +145,25 @@ def across_splits(report: Report) -> Grid:
     )
     records = list(filter(is_lead, report.tables["across_splits"]))
     return Grid("across_splits", caption, columns, records)
+
+
+def within_limits(report: Report) -> Grid:
+    def shown(row: Record) -> str:
+        return (
+            "within, and the most accurate"
+            if row["most_accurate"]
+            else "within" * bool(row["within"])
+        )
+
+    columns = [
+        *context(report),
+        METRIC,
+        field("Accuracy, %", "accuracy", percent),
+        field("Widest gap, points", "gap", percent),
+        Column("Shown to be", shown, "within", "text"),
+    ]
+    caption = (
+        "A model is within the limits if that is shown for every judged rate, allowing for the"
+        " number of models."
+    )
+    return Grid("within-limits", caption, columns, report.tables["within_limits"])

@@ -68,6 +68,9 @@ def _of_parts(report: Report, shown: Report) -> list[str]:
         counted(strata, "gap") + " within a stratum": strata,
         counted(adjusted, "like-with-like gap"): adjusted,
         counted(terms, "coefficient"): terms,
+        "some of the rule's figures": any(
+            row["best_rate"] is BLANK for row in shown.tables["rule"]
+        ),
         counted(stages, "ratio") + " at a stage": stages,
         f"gaps in {counted(len(periods), 'period')} and running gaps beside them": periods,
         f"{counted(subgroups, 'subgroup')} of the scan": subgroups,

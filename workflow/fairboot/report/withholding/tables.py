@@ -13,10 +13,11 @@ from fairboot.report.withholding.cells import ROWS, Cells, cells_by_subject, den
 # Any other column of a withheld row is blanked, so a new one is safe until it is listed here.
 _NAMES = {*LEADING, "group", "reference", "metric", "groups", "term", "base", "control", "logged"}
 _OF_THE_MODEL = {"degenerate", "needs_group", "baseline_needs_group", "splits", "assumed_favorable"}
+_OF_THE_MODEL |= {"certified", "cause", "model", "best_model", "scarcest_group", "scarcest_rate"}
 _COUNTS = {"n", "rows"}
 # Their rows hold no figure of a group, or are made for handing on.
 _WHOLE = {"people", "hyperparameters", "reach", "scan_points", "thresholds"}
-_WHOLE |= {"group_sizes", "part_sizes", "deviations", "subtractable"}
+_WHOLE |= {"group_sizes", "part_sizes", "deviations", "subtractable", "certifications", "limits"}
 
 
 def _blank(key: str, value: object) -> object:

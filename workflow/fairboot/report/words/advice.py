@@ -54,6 +54,8 @@ def _to_settle(report: Report, claim: Claim) -> str:
 
 
 def _of_trained(report: Report) -> str:
+    if where(report.tables["within_limits"], within=True):
+        return "weigh the most accurate model that is within the limits against the one in use"
     tried = trials(report)
     unsettled = [row["dataset"] for row in where(tried, verdict=INCONCLUSIVE)]
     if where(tried, verdict="better"):

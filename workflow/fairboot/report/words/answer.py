@@ -15,8 +15,10 @@ from fairboot.report.report import Report
 from fairboot.report.sentences import sentence
 from fairboot.report.words.advice import next_step
 from fairboot.report.words.caveats import caveats
+from fairboot.report.words.certificate import certificate_sentences
 from fairboot.report.words.findings import Sentence, finding, setting
 from fairboot.report.words.models import mitigation_in_brief, versus_in_brief
+from fairboot.report.words.search import search_in_brief
 
 MOST_SENTENCES = 5
 
@@ -62,10 +64,12 @@ def _steadiness(report: Report) -> list[Sentence]:
 
 def answer(report: Report) -> Answer:
     choice = Choice(report)
+    if report.tables["certificate"]:
+        return Answer(certificate_sentences(report), [], choice)
     room = MOST_SENTENCES - 1
     blind = [whole for whole in choice.wholes if whole.reason in BLIND]
     before = [Sentence(sentence(whole, setting(report, whole.subject))) for whole in blind[:1]]
-    compared = mitigation_in_brief(report) or versus_in_brief(report)
+    compared = search_in_brief(report) or mitigation_in_brief(report) or versus_in_brief(report)
     after = _of_empty_scans(report) + ([Sentence(*compared)] if compared else [])
     claims = choice.picked[: max(room - len(before + after), 1)]
     noted = caveats(report, choice, claims)

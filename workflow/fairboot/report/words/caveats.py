@@ -81,6 +81,18 @@ def _of_data(report: Report) -> Iterator[Caveat]:
         )
 
 
+def _of_certifying(report: Report) -> Iterator[Caveat]:
+    rows = report.tables["certifications"]
+    fits = sum(row["fits"] for row in rows)
+    if failed := fits - sum(row["certified"] for row in rows):
+        yield Caveat(
+            f"no cut-offs could be certified in {failed:,} of {counted(fits, 'fit')}, where the"
+            " base"
+            " model's decisions stand instead",
+            "give `certified` a wider tolerance, or more rows",
+        )
+
+
 def _of_withheld(report: Report, choice: Choice) -> Iterator[Caveat]:
     """What is handed on must not read as an all-clear where the gate sees a breach."""
     if report.withheld is None:
@@ -360,6 +372,7 @@ def caveats(report: Report, choice: Choice, said: list[Claim]) -> list[Caveat]:
         *_of_matched_test(report, said),
         *_of_net_benefit(report),
         *_of_cut_offs(report),
+        *_of_certifying(report),
         *_of_data(report),
         *_of_monitors(choice),
         *_no_value(choice, said),

@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from fairboot.core.cells import FN, FP, TN, TP
 from fairboot.core.metrics import RATES, Rate, divide
@@ -16,7 +15,7 @@ from fairboot.core.sample import Outputs
 from fairboot.core.verdicts import Gaps, verdict
 from fairboot.stats.contrasts.judging import Judging
 from fairboot.stats.estimators import intervals
-from fairboot.stats.estimators.critical import pair_alpha, reference_alpha
+from fairboot.stats.estimators.critical import band_alpha, pair_alpha, reference_alpha
 from fairboot.stats.estimators.estimated import too_small
 from fairboot.stats.estimators.intervals import PAIR_TRIM, WeightedCount
 from fairboot.stats.estimators.rates import Design, SampledRate
@@ -48,26 +47,6 @@ def cut_offs(score: np.ndarray, count: np.ndarray, groups: int) -> np.ndarray:
         return levels
     reach = np.bincount(level, count).cumsum()
     return np.unique(levels[np.searchsorted(reach, np.arange(most) * reach[-1] / most, "right")])
-
-
-def band_alpha(correlations: np.ndarray, alpha: float) -> float:
-    """The error rate at each point of a path, at which it errs anywhere with probability `alpha`.
-
-    This is Siegmund's approximation, from the correlation of each point with the next.
-    """
-    steps = -2 * np.log(correlations[correlations < 1 - 1e-12].clip(1e-9))
-    low, high = float(-ndtri(alpha / 2)), 10.0
-    for _ in range(25):
-        critical = (low + high) / 2
-        half = critical * np.sqrt(steps) / 2
-        overshoot = (ndtr(half) - 0.5) / half / (half * ndtr(half) + _density(half))
-        risk = 2 * ndtr(-critical) + critical * _density(critical) * (steps @ overshoot)
-        low, high = (critical, high) if risk > alpha else (low, critical)
-    return float(2 * ndtr(-high))
-
-
-def _density(x: np.ndarray | float) -> np.ndarray:
-    return np.exp(-np.square(x) / 2) / np.sqrt(2 * np.pi)
 
 
 class Sweep:
