@@ -1,4 +1,4 @@
-"""AUC by group beside fairlearn, and controls and all cut-offs beside the plain audit.
+"""AUC by group beside fairlearn, and controls, cut-offs and certificates beside the plain audit.
 
 python -m benchmarks.like_with_like
 """
@@ -53,6 +53,7 @@ def million_rows() -> None:
         )
         table.to_csv(path := folder / "decisions.csv", index=False)
         shared = fairboot_command("audit", path, "--label=label", "--group=group")
+        certify = fairboot_command("certify", path, "--label=label", "--group=group")
         commands = {
             "the plain audit": [*shared, "--decision=decision"],
             "10,000 strata": [*shared, "--decision=decision", "--control=site"],
@@ -65,6 +66,8 @@ def million_rows() -> None:
                 *fairboot_command("audit", wide, "--group=half", "--decision=decision"),
                 *(f"--control={name}" for name in numbers),
             ],
+            "certify one cut-off": [*certify, "--score=score"],
+            "certify by group": [*certify, "--score=score", "--by-group"],
             "all cut-offs": [*shared, "--score=score", "--table=thresholds"],
             "AUC and all cut-offs": [*shared, "--score=score"],
         }

@@ -29,7 +29,8 @@ PAGES = {
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # These run in one fresh checkout. The last of them installs a copy of the package there.
 WITH_STUDIES = [
-    f"docs/{name}.md" for name in ("paper", "open-questions", "research", "running", "own-data")
+    f"docs/{name}.md"
+    for name in ("paper", "open-questions", "research", "running", "models", "own-data")
 ]
 # How a command begins, and the test that runs it or its like, so that it is not run here too.
 TESTED_BY = {
@@ -51,7 +52,7 @@ NOT_RUN = {
     "make test": "It is what runs these tests.",
     "python -m benchmarks.": "They take from minutes to hours.",
 }
-ONLY_PLANNED = "examples/extended.yaml"  # its study takes five minutes
+ONLY_PLANNED = ("examples/extended.yaml", "examples/certified.yaml")  # which take minutes
 REBUILDS_DATA = "resources/README.md"  # its commands download other people's packages
 
 
@@ -90,7 +91,7 @@ def follow(page: str, folder, shell: Callable, python: Callable) -> str:
         if kind == "sh":
             printed.append("")
             for command in filter(is_run, commands(block)):
-                status, output = shell(command + " --dry-run" * (ONLY_PLANNED in command))
+                status, output = shell(command + " --dry-run" * command.endswith(ONLY_PLANNED))
                 expected = re.search(r"# exits with (\d+)|$", command)[1] or 0
                 assert status == int(expected), f"{command}\n{output[-4000:]}"
                 printed[-1] += output
