@@ -6,27 +6,22 @@ python -m benchmarks.certify_calibration [trials a cell] [a word of the cells' n
 are in points alone, unless a cell says `ratio`.
 """
 
-import sys
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import product
 
 import numpy as np
-import pandas as pd
 from fairlearn.postprocessing import ThresholdOptimizer
 from scipy.special import ndtr, ndtri
 from sklearn.base import BaseEstimator
-from threadpoolctl import threadpool_limits
 
-from benchmarks.audit_calibration import name_of
+from benchmarks.cells import run
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import RATES, metrics_behind
 from fairboot.core.outcomes import Outcomes
 from fairboot.core.sample import Outputs
 from fairboot.core.standard import Standard
 from fairboot.core.summary import Attribute
-from fairboot.seeds import generator
 from fairboot.stats.certifying.certificate import Certifying
 from fairboot.stats.certifying.rules import Demand, Rules, gaps_between
 
@@ -250,18 +245,5 @@ CELLS = [
 ]
 
 
-def run(cell, trials):
-    with threadpool_limits(1):
-        found = [cell(generator(name_of(cell), trial)) for trial in range(trials)]
-    return 100 * pd.DataFrame(found).astype(float).mean()
-
-
-def main(trials=1_000, word=""):
-    cells = [cell for cell in CELLS if word in name_of(cell)]
-    with ProcessPoolExecutor() as pool:
-        table = pd.DataFrame(pool.map(partial(run, trials=int(trials)), cells), map(name_of, cells))
-    print(table.round(2).to_string(na_rep=""))
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    run(CELLS, digits=2)

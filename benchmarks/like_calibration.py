@@ -5,18 +5,14 @@ python -m benchmarks.like_calibration [trials a cell] [a word of the cells' name
 Coverage is among the trials that get a verdict. Widths are in points, or hundredths of a value.
 """
 
-import sys
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
 
 import numpy as np
-import pandas as pd
 from scipy import stats
 from scipy.special import expit, ndtr, ndtri
-from threadpoolctl import threadpool_limits
 
-from benchmarks.audit_calibration import name_of
+from benchmarks.cells import run
 from fairboot.core.contrast import Contrast
 from fairboot.core.controls import Control, Strata
 from fairboot.core.metrics import SELECTION
@@ -25,7 +21,6 @@ from fairboot.core.quantities import NEED, QUANTITIES
 from fairboot.core.sample import Outputs
 from fairboot.core.standard import Standard
 from fairboot.core.summary import Attribute
-from fairboot.seeds import generator
 from fairboot.stats.contrasts.adjusted import Adjustment
 from fairboot.stats.contrasts.judging import Judging
 from fairboot.stats.estimators.quantities import estimate, of_metric
@@ -192,18 +187,5 @@ CELLS = [
 ]
 
 
-def run(cell, trials):
-    with threadpool_limits(1):
-        found = [cell(generator(name_of(cell), trial)) for trial in range(trials)]
-    return 100 * pd.DataFrame(found).astype(float).mean()
-
-
-def main(trials=1_000, word=""):
-    cells = [cell for cell in CELLS if word in name_of(cell)]
-    with ProcessPoolExecutor() as pool:
-        table = pd.DataFrame(pool.map(partial(run, trials=int(trials)), cells), map(name_of, cells))
-    print(table.round(1).to_string(na_rep=""))
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    run(CELLS)

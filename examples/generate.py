@@ -74,6 +74,21 @@ def loans(rng, rows=4000):
     return pd.DataFrame(columns | {"purpose": purpose, "approved": approved.astype(int)})
 
 
+def estimated(rng, rows=6000):
+    """Race is a probability from area and name. It is known for 600 people, drawn at random."""
+    area = rng.dirichlet([0.9, 0.25, 0.25], rows)
+    race = (rng.random(rows)[:, None] > area.cumsum(axis=1)[:, :-1]).sum(axis=1)
+    name = np.where(rng.random(rows) < 0.5, race, rng.integers(3, size=rows))
+    chances = area * (0.5 / 3 + 0.5 * np.eye(3)[name])
+    chances = (chances / chances.sum(axis=1, keepdims=True)).round(3)
+    approved = rng.random(rows) < np.array([0.72, 0.5, 0.7])[race]
+    asked = np.where(
+        rng.permutation(rows) < 600, np.array(["White", "Black", "Hispanic"])[race], ""
+    )
+    table = pd.DataFrame(chances, columns=["white", "black", "hispanic"])
+    return table.assign(race=asked, approved=approved.astype(int))
+
+
 def funnel(rng, rows=6000):
     """Only the interview treats women differently. A stage is blank for those who left before."""
     sex = rng.choice(["F", "M"], rows)
@@ -101,6 +116,6 @@ def prompts(rng, cvs=60, names=12):
 
 
 if __name__ == "__main__":
-    for make in (applicants, visits, approvals, salaries, loans, funnel, prompts):
+    for make in (applicants, visits, approvals, salaries, loans, estimated, funnel, prompts):
         table = make(np.random.default_rng(0))
         table.to_csv(Path(__file__).with_name(f"{make.__name__}.csv"), index=False)

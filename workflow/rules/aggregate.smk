@@ -39,7 +39,7 @@ rule aggregate_model:
 
 
 rule examine_numbers:
-    """Compute the statistics of an existing model that gives scores or values, and no decisions."""
+    """Compute the statistics of an existing model that the paper's resampling does not suit."""
     input:
         settings=settings(
             "examine_numbers",

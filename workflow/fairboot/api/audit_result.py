@@ -36,6 +36,7 @@ from fairboot.stats.contrasts import paired
 from fairboot.stats.contrasts.decisions import Decisions
 from fairboot.stats.estimators.estimated import Estimated
 from fairboot.stats.examination import ALONG_SCORES, Examination
+from fairboot.stats.likely_examination import examination_of
 from fairboot.stats.resampling import bootstrapped
 from fairboot.stats.resampling.resample import resample
 from fairboot.stats.resampling.rowwise import Rowwise
@@ -102,7 +103,7 @@ class Audit(Result):
         data = self.dataset
         named = self.settings.metric or usual_of_scores(self._decides, self.spec.assistive)
         return [
-            Examination(
+            examination_of(
                 data.outputs(attribute, self.model),
                 self.standard,
                 self.measures,
@@ -173,7 +174,7 @@ class Audit(Result):
     @cached_property
     def resampled(self) -> Tables:
         """The records of the paper's tables."""
-        if not self._decides:
+        if not self._decides or self.spec.probability:
             return {name: [] for name in RESAMPLED}
         analysis = self._gather(self._resample(x.decisions) for x in self._examinations)
         tables = worded(analysis.tables)
@@ -346,13 +347,16 @@ class Audit(Result):
             AttributeText(report, self._subject(name), said).text(unknown)
             for name, unknown in self.unknown.items()
         ]
+        has_scores = self.model in self.dataset.scores or self.with_exact_scores
         tables = {
             "gaps": report.table("gaps"),
             "impact": self._decides and not self.spec.assistive,
-            "strata": strata,
+            "strata": strata and not self.spec.probability,
+            "estimators": report.tables["estimators"],
+            "probabilities": report.tables["probabilities"],
             "stages": self.dataset.stages,
             "regression": report.tables["regression"],
-            "thresholds": self.model in self.dataset.scores or self.with_exact_scores,
+            "thresholds": has_scores and not self.spec.probability,
         }
         rest = where_the_rest_is([name for name, is_there in tables.items() if is_there])
         heading = self._heading(", which allow for all that is judged" * self.standard.joint)

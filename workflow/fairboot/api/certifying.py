@@ -21,10 +21,12 @@ from fairboot.api.result import Result
 from fairboot.core.analysis import Analysis
 from fairboot.core.records import Record
 from fairboot.core.verdicts import EXCEEDS
-from fairboot.data.columns.categories import categories
+from fairboot.data.columns.categories import categories, key, truth
 from fairboot.data.columns.groups import divide_rows
+from fairboot.data.dataset import Dataset
 from fairboot.data.intake import take_in
 from fairboot.data.loading import load
+from fairboot.data.sieve import NO_VALUE
 from fairboot.errors import InputError, suggest
 from fairboot.findings.focus import certified_metrics, rates_among
 from fairboot.report.definitions import CERTIFICATE_TABLES
@@ -137,6 +139,13 @@ class Certificate(Result):
             )
         return cut_offs[read.codes]
 
+    @property
+    def _negative_decision(self) -> int:
+        """A candidate's decisions are coded as the label is, unless they have their own coding."""
+        assert self.spec.label is not None
+        positive = self.spec.decisions[self._name].positive or self.spec.label.positive or [1]
+        return int(truth(key(positive[0])) is False)
+
     def predict(self, scores: Any, groups: Any = None) -> np.ndarray:
         """Decide on new people by the certified cut-offs.
 
@@ -161,7 +170,9 @@ class Certificate(Result):
             threshold = self.spec.decisions[self._name].threshold
             if threshold is None and not np.isin(values, (0, 1)).all():
                 raise InputError(f"Give the decisions of {self.model!r}, as 0 and 1.")
-            cut_offs: Any = 1 if threshold is None else threshold
+            if threshold is None:
+                return (values != self._negative_decision).astype(int)
+            cut_offs: Any = threshold
         else:
             cut_offs = self._cut_offs(groups)
         if np.ndim(cut_offs) and len(cut_offs) != len(values):
@@ -190,6 +201,16 @@ def _models(given: dict[str, Any], own: CertifySpec) -> dict[str, Any]:
         "score" if "threshold" in given else "decision": candidates[0],
         "versus": candidates[1:],
     }
+
+
+def _refuse_blanks(dataset: Dataset, candidates: list[str]) -> None:
+    """Rows that one candidate lacks would be left out for all, and hide the others' gaps."""
+    for name in candidates if len(candidates) > 1 else ():
+        if rows := dataset.dropped.get(NO_VALUE.format(name)):
+            raise InputError(
+                f"The candidate {name!r} has no value in {rows:,} row(s), and all are judged on the"
+                " same rows. Fill in what it would decide, or certify it by itself."
+            )
 
 
 def certify(
@@ -236,11 +257,11 @@ def certify(
     """
     given = {"label": label, "group": group, "score": score, "candidate": candidate}
     given |= {"by_group": by_group or None, "metric": metric} | options
-    given = {key: value for key, value in given.items() if value is not None}
+    given = {name: value for name, value in given.items() if value is not None}
     refuse_unknown("certificate", given, [*CertifySpec.model_fields, *CERTIFY_OPTIONS])
-    for key in ("weight", "cluster"):
-        if given.get(key):
-            raise InputError(capital(NOT_CERTIFIABLE.format(key)))
+    for option in ("weight", "cluster"):
+        if given.get(option):
+            raise InputError(capital(NOT_CERTIFIABLE.format(option)))
     if label is None or len(attribute_names(group)) > 1:
         raise InputError("Name the true outcomes as `label`, and one `group`, which may be `a+b`.")
     source, call = described("certify", frame, given)
@@ -254,4 +275,5 @@ def certify(
         raise InputError(f"The label {label!r} should hold two values. Name the positive ones.")
     models = spec.decisions.values()
     candidates = [str(x.column or x.score) for x in models] if own.candidate else []
+    _refuse_blanks(dataset, candidates)
     return Certificate(dataset, spec, settings, source, call, own.by_group, candidates)

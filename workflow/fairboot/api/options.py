@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from fairboot.core.measures import is_own, measure
-from fairboot.core.metrics import IMPACT, RATES
-from fairboot.core.quantities import NET_BENEFIT, OF_SCORES, OF_VALUES, is_quantity
+from fairboot.core.metrics import CRITERIA, IMPACT, RATES
+from fairboot.core.quantities import MEANS, NET_BENEFIT, OF_SCORES, OF_VALUES, is_quantity
 from fairboot.data.dataset import Dataset
 from fairboot.data.table import fold
 from fairboot.errors import InputError, suggest
+from fairboot.findings.focus import behind
 from fairboot.spec.audit_options import AuditOptions, AuditSettings
 from fairboot.spec.columns import MEDIAN
 from fairboot.spec.section import as_list, validate
@@ -183,6 +184,17 @@ def _check_metric(name: str, options: AuditOptions) -> None:
         )
 
 
+def _check_estimated(options: AuditOptions) -> None:
+    if options.versus:
+        raise InputError("`probability` does not go with `versus`. Audit each model by itself.")
+    for name in behind(options.metric or []):
+        is_share = name in RATES and name not in ("f1", "balanced_accuracy")
+        if not (is_share or name in CRITERIA or name in set(MEANS) & set(OF_VALUES)):
+            raise InputError(
+                f"`probability` does not go with the metric {name!r}. Name a plain rate, or a mean."
+            )
+
+
 def table_spec(
     options: AuditOptions, value_tolerance: Any, versus_decisions: Sequence[str] = (), **more: Any
 ) -> TableSpec:
@@ -205,10 +217,16 @@ def table_spec(
         raise InputError(
             "`gate_on` chooses between raw and adjusted gaps. Add `control` (--control)."
         )
-    attributes, control = (
-        [] if "scan" in more else attribute_names(options.group),
-        dict[str, dict](),
-    )
+    has_no_group = "scan" in more or (options.probability and options.group is None)
+    attributes = [] if has_no_group else attribute_names(options.group)
+    control: dict[str, dict] = {}
+    reference = options.reference
+    if options.probability:
+        more["probability"] = options.probability
+        _check_estimated(options)
+    if options.probability and has_no_group:
+        stated = list(reference.values()) if isinstance(reference, Mapping) else [reference]
+        more["reference"], reference = stated[-1], None
     grouped = {fold(part) for name in attributes for part in name.split("+")}
     for column in _names(options.control):
         named = [name for name in cuts if fold(name) == fold(column)]
@@ -230,11 +248,12 @@ def table_spec(
         "cluster",
         "missing",
         "log",
+        "known_at_random",
         "read",
     )
     described = {key: getattr(options, key) for key in (*same, "preset", "min_share")} | {
         "label": None if label is None else {"column": label, "positive": options.positive},
-        "sensitive": _sensitive(attributes, options.reference, cuts),
+        "sensitive": _sensitive(attributes, reference, cuts),
         "decisions": models,
         "control": control,
         "categorical": _names(options.categorical),
@@ -293,7 +312,7 @@ def idle_options(options: AuditOptions, spec: TableSpec, has_amounts: bool) -> l
 def as_asked(dataset: Dataset, options: AuditOptions, spec: TableSpec) -> Dataset:
     """A column that is cut only to form an intersection is not examined, or gated on, by itself."""
     asked = dataset.attributes
-    if not spec.preset and not spec.scan:
+    if not spec.preset and not spec.scan and not spec.probability:
         named = attribute_names(options.group)
         asked = [own for own in asked if own.name in named]
     idle = idle_options(options, spec, dataset.target is not None)

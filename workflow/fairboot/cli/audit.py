@@ -14,6 +14,7 @@ from fairboot.spec.reading import Reading
 
 _IN_JSON_IF_ANY = ["comparisons", "alternatives", "adjusted", "adjusted_extremes"]
 _IN_JSON_IF_ANY += ["regression", "explained", "stages", "stage_gaps", "net_benefit"]
+_IN_JSON_IF_ANY += ["estimators", "probabilities"]
 _IN_JSON = ("groups", "gaps", "spreads", "impact", "harms")
 _NEEDED_FOR = {
     "comparisons": "--versus",
@@ -25,6 +26,8 @@ _NEEDED_FOR = {
     "explained": (
         "--control, and least squares that can tell every group's part: see --table regression"
     ),
+    "estimators": "--probability",
+    "probabilities": "--probability, and --group",
     "stages": "--stage",
     "stage_gaps": "--stage",
     "net_benefit": "--assistive or --metric net_benefit, with a --score and a --threshold under 1",
@@ -46,6 +49,8 @@ def main(arguments: argparse.Namespace) -> int:
     options = flag_values(arguments, AuditOptions, columns)
     sys.path.append(str(Path.cwd()))  # where a metric of the user's own may lie
     result = audit(arguments.file, read=flag_values(arguments, Reading, []) or None, **options)
+    if table and arguments.probability and not result.records(table):
+        raise InputError(f"With these probabilities (--probability), there is no table {table!r}.")
     if table in _NEEDED_FOR and not result.records(table):
         raise InputError(f"The table {table!r} needs {_NEEDED_FOR[table]}.")
     if not (arguments.excel or result.own_metrics) and table not in (

@@ -55,13 +55,15 @@ def only(option: str, values: list | None, remedy: str = "Give it once.") -> Any
     return distinct[0]
 
 
-def _by_column(option: str, words: list[str], columns: list[str]) -> dict[str, list[str]]:
+def _by_column(
+    option: str, words: list[str], columns: list[str], form: str | None
+) -> dict[str, list[str]]:
     """COL=VALUE, where either side may hold an = too. `columns` are names that are known."""
     known, found, spelt = set(map(fold, columns)), dict[str, list[str]](), dict[str, str]()
     for word in words:
         places = [at for at, char in enumerate(word) if char == "="]
         if not places:
-            raise InputError(f"{option} {word!r} should be written COL=VALUE.")
+            raise InputError(f"{option} {word!r} should be written {form}.")
         likely = [at for at in reversed(places) if fold(word[:at]) in known]
         at = [*likely, *(match.start() for match in _ASSIGNMENT.finditer(word)), *places][0]
         column = spelt.setdefault(fold(word[:at]), word[:at])
@@ -91,7 +93,7 @@ def flag_values(
         if flag.form == "value":
             given = only(option, given, flag.remedy)
         elif flag.form.endswith("by column"):
-            given = _by_column(option, given, columns)
+            given = _by_column(option, given, columns, flag.metavar)
         if flag.form == "value by column":
             given = {name: only(f"{option} for {name!r}", own) for name, own in given.items()}
         elif flag.form == "numbers by column":

@@ -82,7 +82,7 @@ class Design:
         first_edges = () if size else (400, 800, 1600, 12_800)
         self.shards = _spans("shard", study.bootstrap.resamples, first_edges, size or 100_000)
         self._models: dict[str, list[Model]] = {dataset: [] for dataset in self.datasets}
-        # Existing models that give a score with no threshold, or a value.
+        # Existing models that give a score with no threshold or a value, or have estimated groups.
         self.undecided: list[Model] = []
         self._names: dict[tuple[str, ...], dict[str, str]] = {}
         for dataset, name in self._datasets.items():
@@ -92,7 +92,7 @@ class Design:
                 given = study.datasets[name].decisions.get(choice[0])
                 if study.datasets[name].monitor:
                     self.monitored.append(model)
-                elif given and not given.decides:
+                elif given and (not given.decides or study.datasets[name].probability):
                     self.undecided.append(model)
                 else:
                     self._models[dataset].append(model)

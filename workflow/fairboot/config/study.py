@@ -11,6 +11,7 @@ from fairboot.core.measures import MEASURES
 from fairboot.core.metrics import ALIASES, NAMED_CRITERIA, RATES
 from fairboot.core.quantities import QUANTITIES, RESAMPLED_SCORES, WATCHABLE
 from fairboot.errors import suggest
+from fairboot.findings.focus import behind
 from fairboot.limits import MAX_FOLDS, MAX_SHARDS, MAX_SPLIT_RESAMPLES, MAX_SPLITS
 from fairboot.spec.audit_options import Metrics
 from fairboot.spec.dataset import DatasetSpec
@@ -192,6 +193,12 @@ class Study(StandardSpec):
                 f"gate_metrics: {name!r} is not computed. Add it to `fairness_metrics`."
             )
         for name, dataset in self.datasets.items():
+            if dataset.probability and {"f1", "balanced_accuracy"} & set(
+                behind(self.gate_metrics or ())
+            ):
+                raise ValueError(
+                    f"datasets.{name}: `probability` takes only plain rates, and means."
+                )
             for watched in (dataset.scan, dataset.monitor):
                 for metric in watched.metric or () if watched else ():
                     if ALIASES.get(metric, metric) not in WATCHABLE:

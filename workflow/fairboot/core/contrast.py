@@ -105,6 +105,8 @@ class Contrast:
         Whether the findings and a gate look at its metric.
     is_logged
         Whether its values are means of logarithms, and so its ratio that of geometric means.
+    is_assumed
+        Whether its groups are estimated, on an assumption. It is then never `within`.
     decisions
         For a ratio of selection rates: the kind of decision that its sides count.
     rival, to_rival
@@ -131,6 +133,7 @@ class Contrast:
     declined: Reason | None = None
     is_judged: bool = False
     is_logged: bool = False
+    is_assumed: bool = False
     decisions: Literal["favorable", "adverse"] | None = None
     rival: Side | None = None
     to_rival: Interval = NO_INTERVAL
@@ -181,7 +184,7 @@ class Contrast:
         first = gaps.ratio if self.is_ratio_alone else gaps.difference
         return verdict(
             self._has_rung or self.limits.any_broken(gaps),
-            self.limits.all_held(gaps) and not self.declined,
+            self.limits.all_held(gaps) and not self.declined and not self.is_assumed,
             bool(self.limits.bands)
             and not math.isnan(first.estimate if self.declined else first.low),
         )

@@ -4,12 +4,17 @@ import re
 
 import numpy as np
 
+from fairboot.core.metrics import divide
 from fairboot.core.summary import tally
+from fairboot.data.columns.categories import Categories
 from fairboot.data.dataset import Dataset
+from fairboot.data.sieve import Sieve
 from fairboot.data.table import Table
 from fairboot.spec.table import TableSpec
 
 SAMPLE = 100_000  # rows that are enough for a warning
+MANY_LOST = 30  # people of one group
+UNEVEN = 0.1  # of its rows, beyond the share that the others lose
 _UNKNOWN = re.compile(
     "unknown|declin|prefer not|undisclosed|not (given|stated|specified|disclosed)", re.I
 )
@@ -21,6 +26,27 @@ def _worse_than_chance(label: np.ndarray, decision: np.ndarray, count: np.ndarra
     cells = tally(label[rows] * np.int8(2) + decision[rows], 4, count).reshape(2, 2).astype(float)
     margins = cells.sum(axis=0).prod() * cells.sum(axis=1).prod()
     return bool(np.linalg.det(cells) * cells.sum() ** 0.5 < -3 * margins**0.5 - 1e-9)
+
+
+def warn_of_uneven_losses(
+    divisions: dict[str, Categories], sieve: Sieve, is_wanted: np.ndarray
+) -> None:
+    """Blanks that fall on one group can make a gap, or hide one."""
+    is_lost = is_wanted & ~sieve.kept
+    for name, division in divisions.items() if is_lost.any() else ():
+        cells = tally(
+            (division.codes + np.int64(1)) * 2 + is_lost, 2 * len(division.names) + 2, sieve.count
+        )
+        kept, lost = cells.reshape(-1, 2)[1:].T
+        shares = divide(lost, kept + lost)
+        others = divide(lost.sum() - lost, (kept + lost).sum() - kept - lost)
+        excess = np.nan_to_num(shares - others) * (lost >= MANY_LOST)
+        if excess.max(initial=0) > UNEVEN:
+            at = excess.argmax()
+            sieve.table.note(
+                f"Blanks leave out {shares[at]:.0%} of {division.names[at]!r} and {others[at]:.0%}"
+                f" of the others by {name!r}, which can make a gap or hide one. Find out why."
+            )
 
 
 def warn_of_doubts(table: Table, spec: TableSpec, dataset: Dataset) -> None:

@@ -18,11 +18,12 @@ from fairboot.data.columns.cut_offs import above_cut_off
 from fairboot.data.columns.features import is_numeric
 from fairboot.data.columns.numbers import numbers
 from fairboot.data.columns.periods import kept_periods, periods
+from fairboot.data.columns.probabilities import Probabilities
 from fairboot.data.columns.stages import funnel
 from fairboot.data.columns.sums import Summands
 from fairboot.data.columns.totals import MOST_OTHER_COLUMNS, may_hold_totals, refuse_totals
 from fairboot.data.dataset import Dataset
-from fairboot.data.doubts import warn_of_doubts
+from fairboot.data.doubts import warn_of_doubts, warn_of_uneven_losses
 from fairboot.data.sieve import Sieve
 from fairboot.data.table import Request, Table, fold
 from fairboot.limits import MAX_PEOPLE, MAX_WEIGHT
@@ -42,6 +43,7 @@ def named_columns(spec: TableSpec) -> list[str]:
     for model in spec.decisions.values():
         roles += [model.column, model.score, model.value, model.selected, *(model.stage or ())]
     roles += [
+        *spec.probability.values(),
         *spec.control,
         *(spec.scan.over if spec.scan else ()),
         spec.monitor.time if spec.monitor else None,
@@ -295,6 +297,7 @@ def sifted(
     sieve = _wanted_rows(table, spec)
     table, dropped = sieve.table, sieve.dropped
     rows_read = sieve.people(sieve.kept) + sum(dropped.values())
+    is_wanted = sieve.kept.copy()
 
     label = target = None
     if spec.label is not None and (spec.has_values or _is_amount_of_need(table, spec, spec.label)):
@@ -314,7 +317,9 @@ def sifted(
     decisions |= {name: stages[-1].codes == 1 for name, model in models if model.stage}
     selected = [_selected(table, spec, x.selected, sieve) for _, x in models if x.selected]
     values = {name: _values(table, model.value, sieve) for name, model in models if model.value}
-    divisions = {name: groups.divide_rows(table, spec, name) for name in spec.sensitive}
+    likely = Probabilities(table, spec, sieve) if spec.probability else None
+    divisions = {x: groups.divide_rows(table, spec, x) for x in spec.sensitive if not likely}
+    warn_of_uneven_losses(divisions, sieve, is_wanted)
     unknown = _unknown_groups(divisions, sieve)
     weight, square = _weights(table, spec.weight, sieve) if spec.weight else (None, None)
     for name, model in models:
@@ -352,6 +357,9 @@ def sifted(
         )
         for name, division in divisions.items()
     ]
+    if likely:
+        attributes = [likely.attribute(sieve.kept, count)]
+        unknown = {likely.name: 0}
     # An engine returns its rows in any order, and the order of clusters decides the resamples.
     for column, codes in clusters.items():
         clusters[column] = pd.factorize(sieve.sift(codes), bool(spec.decisions))[0]

@@ -4,6 +4,7 @@ import numpy as np
 
 from fairboot.data.table import Table
 
+NO_VALUE = "no value for {!r}"
 MISSING_REFUSED = "the value is missing. Fill it in, or set `missing` (--missing) to drop."
 
 
@@ -38,7 +39,7 @@ class Sieve:
 
     def missing(self, rows: np.ndarray, column: str) -> None:
         self.refuse_missing(rows, column)
-        self.drop(rows, f"no value for {column!r}")
+        self.drop(rows, NO_VALUE.format(column))
 
     def sift(self, values: np.ndarray) -> np.ndarray:
         return values if self.kept.all() else values[self.kept]

@@ -34,6 +34,8 @@ def explaining(evidence: Evidence, gaps: list[Claim], claim: Claim) -> BaseRates
     if len(errors) < 2 or any(x.is_real and x.verdict != WITHIN for x in errors.values()):
         return None
     counts = {row["group"]: row for row in about(evidence.tables["counts"], claim.subject)}
+    if not counts:  # as the groups are estimated
+        return None
     worse, better = (
         (row["fn"] + row["tp"]) / (row["tn"] + row["fp"] + row["fn"] + row["tp"] or 1)
         for row in (counts[name] for name in claim.names)

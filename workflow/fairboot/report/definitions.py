@@ -384,8 +384,36 @@ TABLES: dict[str, TableDefinition] = {
         ("reference", str, "The group that it is compared with."),
         ("metric", str, "`selection_rate` or `mean`."),
         ("raw", float, "The gap, among the rows that have every control."),
+        ("some_rows", bool, "Whether any lack one."),
         ("unexplained unexplained_low unexplained_high", float, "What no control explains."),
         _LOGGED,
+    ),
+    "estimators": _table(
+        "With probabilities alone: the two estimators whose intervals a gap's interval spans.",
+        _GROUP,
+        ("reference", str, "The group that it is compared with."),
+        _METRIC,
+        ("adjusted", bool, "Whether it is with controls."),
+        (
+            "least_squares least_squares_low least_squares_high",
+            float,
+            "The gap, if the probabilities bear on the outcome only through the group.",
+        ),
+        (
+            "weighted weighted_low weighted_high",
+            float,
+            "The gap, if the group bears on it only through the probabilities.",
+        ),
+        ("known_needed", float, "The people, drawn at random, whose true group would settle it."),
+        _LOGGED,
+    ),
+    "probabilities": _table(
+        "With probabilities and some known groups: the known rows, in up to ten bands of each"
+        " group's probability.",
+        _GROUP,
+        ("n", int, "The band's rows."),
+        ("score", float, "Their mean probability."),
+        ("estimate low high", float, "The share of them that is in the group."),
     ),
     "net_benefit": _table(
         "With risks and a threshold: true positives a person, less false positives at the"
@@ -593,12 +621,21 @@ CERTIFICATE_TABLES: dict[str, TableDefinition] = {
         (
             "cause",
             str,
-            "If none is: `too_few_rows`, `beyond_limits`, `no_better_than_chance`, or `undefined`"
-            " for a group with nobody in a rate.",
+            "If none is: `too_few_rows`, `beyond_limits`, `no_better_than_chance`, `one_score` for"
+            " a group whose scores are all tied, or `undefined` for one with nobody in a rate.",
         ),
         ("model best_model", str, "Among candidates: the certified one, and the most accurate."),
         ("accuracy gap", float, "The rule's accuracy, and its widest gap in a certified rate."),
-        ("best_accuracy best_gap", float, "The same for the most accurate rule, with no limits."),
+        (
+            "ratio",
+            float,
+            "Its lowest ÷ its highest group, in the rate that is worst for its limit.",
+        ),
+        ("ratio_of", str, "That rate. `rejection_rate` is that of negative decisions."),
+        ("found", float, "Its true positive rate over everyone."),
+        ("best_accuracy best_gap best_ratio", float, "For the most accurate rule, with no limits."),
+        ("best_ratio_of", str, "As `ratio_of`."),
+        ("constant_accuracy", float, "That of one decision for all."),
         ("ideal_accuracy", float, "That of the rule which very many rows would certify."),
         (
             "rows_needed",

@@ -2,7 +2,7 @@
 
 from fairboot.core.contrast import Contrast, FurtherRows, Reason
 from fairboot.core.records import is_missing
-from fairboot.core.scopes import Period
+from fairboot.core.scopes import Period, Stage
 from fairboot.findings.claims import Claim
 from fairboot.limits import MAX_REGRESSION_CELLS, MAX_REGRESSION_TERMS
 from fairboot.report.formats import quoted, rough
@@ -23,6 +23,8 @@ _REASONS = {
     "little_overlap": "the controls all but tell {} from the reference, so too few are alike",
     "many_unmatched": "over a quarter of {} have nobody comparable",
     "scores_apart": "the scores of {} hardly overlap with the reference's",
+    "hardly_varies": "the probabilities of {} hardly vary, and so do not tell it from the others",
+    "too_unsure": "too few of the rows that count are likely to be {}",
     "collinear": "other terms imply it",
     "one_decision": "everyone in it who could be compared got the same decision",
     "separated": "the group and the controls foretell some decisions perfectly",
@@ -51,10 +53,11 @@ def why_no_value(claim: Claim) -> str:
     contrast = claim.contrast
     if claim.scope is Period:
         return f"no period has rows of both {' and '.join(map(quoted, claim.names))} for it"
+    where = f" at {quoted(contrast.scope.name)}" if isinstance(contrast.scope, Stage) else ""
     if because := why(contrast.declined):
-        return because
+        return because + where
     if contrast.group.rows == 0:
-        return f"{quoted(contrast.group.name)} has no rows"
+        return f"{quoted(contrast.group.name)} has no rows{where}"
     if contrast.other.value == 0:
         return f"no one got the {contrast.decisions} decision"
     return "no other group has rows"

@@ -45,6 +45,10 @@ from fairboot.report.formats import (
 from fairboot.report.reasons import why, why_no_value
 
 TOO_FEW = "Withheld, as it rests on too few people."
+ASSUMING = (
+    "assuming that the probabilities are calibrated, and that whatever else they reflect, such as"
+    " the area, pushes the same way as the group"
+)
 END_TO_END = "from end to end"
 STRATA_DIFFER = 0.05
 FEW_ROWS = 50
@@ -260,6 +264,11 @@ def _sureness(claim: Claim) -> str:
         return f"is within the limits, but {_not_now(contrast.scope.recent)} that it is so now"
     if because := why(contrast.declined):
         return f"gets no verdict, because {because}"
+    if contrast.is_assumed and contrast.limits.all_held(contrast.gaps):
+        return (
+            f"{'is real, and ' * claim.is_real}lies {inside} {limit}, which probabilities alone"
+            " cannot confirm"
+        )
     if claim.is_alarm:
         return f"has rung the alarm, as it is shown to be {beyond} {limit}"
     if claim.verdict == EXCEEDS:
@@ -295,6 +304,8 @@ def grounds(claim: Claim, voice: Voice = NO_VOICE, before: str = "", after: str 
             if is_held and not claim.is_real
             else said
         )
+    if claim.contrast.is_assumed and not claim.contrast.declined:
+        said += f", {ASSUMING}"
     return f": {before}{_levels(claim, voice)}{after}. {capital(said)}."
 
 

@@ -59,6 +59,15 @@ class AuditOptions(AuditSettings):
     group: Annotated[Any, Names, _column(form="list")] = Field(
         None, description="One attribute or several. `a+b` is an intersection."
     )
+    probability: Annotated[
+        dict[str, str] | None, Flag("columns", "GROUP=COL", "value by column")
+    ] = Field(
+        None,
+        description="Estimated groups: each one's probabilities. A `group` then has those known.",
+    )
+    known_at_random: Annotated[bool, Flag("meaning", form="switch")] = Field(
+        False, description="With `probability`: the rows of known group are a random sample."
+    )
     score: ColumnName = Field(None, description="Scores, in place of decisions.")
     threshold: Annotated[Threshold, Flag("columns", "T")] = Field(
         None,

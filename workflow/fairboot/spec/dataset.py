@@ -61,7 +61,7 @@ class DatasetSpec(TableSpec):
     def _one_place(self) -> Self:
         if (self.path is None) == (self.url is None):
             raise ValueError("give either `path` or `url`.")
-        if not self.sensitive:
+        if not self.sensitive and not self.probability:
             raise ValueError("sensitive: name at least one attribute.")
         if self.monitor and self.url:
             raise ValueError("a monitor reads a `path`, to which each period's file is added.")

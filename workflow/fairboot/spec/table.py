@@ -19,7 +19,7 @@ from fairboot.spec.columns import (
 )
 from fairboot.spec.ll144_preset import MOST_EXCLUDED, for_ll144
 from fairboot.spec.reading import Reading
-from fairboot.spec.section import PERCENT, Section, as_list, one_of
+from fairboot.spec.section import PERCENT, Section, Value, as_list, one_of
 from fairboot.spec.watch import MonitorSpec, ScanSpec
 
 Names = Annotated[list[str], BeforeValidator(as_list)]
@@ -62,9 +62,23 @@ class TableSpec(Section):
         description="In labels and decisions, count all but the `positive` value as negative.",
     )
     sensitive: Annotated[dict[str, Sensitive], BeforeValidator(by_name)] = Field(
+        {},
         description=(
             "Attributes by name. `a+b` is an intersection; `{}` takes every value as a group."
         ),
+    )
+    probability: dict[str, str] = Field(
+        {},
+        description=(
+            "Estimated groups: by group, its column of probabilities. `sensitive` may then name one"
+            " column of the groups that are known."
+        ),
+    )
+    known_at_random: bool = Field(
+        False, description="The rows whose group is known are a random sample."
+    )
+    reference: Value | None = Field(
+        None, description="With `probability`: the group that others are set against."
     )
     decisions: Annotated[dict[str, Decision], BeforeValidator(decisions_by_name)] = Field(
         {},
@@ -163,6 +177,7 @@ class TableSpec(Section):
     def may_weigh_need(self) -> bool:
         """Whether its label is set against scores, and so may be an amount."""
         has_scores = bool(self.decisions) and all(x.score for x in self.decisions.values())
+        has_scores = has_scores and not self.probability
         return self.assistive and has_scores and not self.scan and not self.monitor
 
     @property
@@ -187,6 +202,7 @@ class TableSpec(Section):
         for watched in (self.scan, self.monitor):
             if watched and {"brier_score", "calibration_bias"} & set(watched.metric or ()):
                 columns += [model.score for model in models]
+        columns += self.probability.values()
         columns += [self.monitor.time] if self.monitor else []
         columns += (
             [name for name in self.scan.over if name not in self.scan.cuts] if self.scan else []
@@ -241,6 +257,35 @@ class TableSpec(Section):
         if (float(tolerance[:-1]) / 100 if isinstance(tolerance, str) else tolerance) >= 1:
             raise ValueError("with `log`, give the tolerance as a share under 100%, such as 5%.")
 
+    def _check_estimated(self) -> None:
+        if self.known_at_random and not (self.probability and self.sensitive):
+            raise ValueError(
+                "`known_at_random` needs `probability`, and the column of known groups (--group)."
+            )
+        if not self.probability:
+            if self.reference is not None:
+                raise ValueError("put `reference` under its attribute in `sensitive`.")
+            return
+        models = self.decisions.values()
+        unsupported = {
+            key: getattr(self, key) for key in ("scan", "monitor", "preset", "min_share")
+        }
+        unsupported |= {
+            "training": not models,
+            "stage": any(model.stage for model in models),
+            "a score with no threshold": any(x.score and not x.decides for x in models),
+            "two kinds of cluster": len(self.clusters) > 1,
+            "several attributes": len(self.sensitive) > 1,
+            "protected or cuts": any(x.protected or x.cuts for x in self.sensitive.values()),
+            "missing: group": self.missing == "group",
+        }
+        for key, is_given in unsupported.items():
+            if is_given:
+                raise ValueError(f"`probability` does not go with {key}. Remove one of the two.")
+        for named in (self.probability, self.probability.values()):
+            if len({name.strip().casefold() for name in named}) < len(self.probability):
+                raise ValueError("`probability` names a group or a column twice. Give each once.")
+
     def _check_crossed(self) -> None:
         models = self.decisions.values()
         unsupported = {key: getattr(self, key) for key in ("control", "scan", "monitor")} | {
@@ -276,7 +321,8 @@ class TableSpec(Section):
             raise ValueError("a `value` has other rows than decisions do. Give it its own dataset.")
         if self.has_values and self.label and self.label.positive:
             raise ValueError("beside a `value`, the label is a number. Remove `positive`.")
-        if not self.sensitive and not self.scan:
+        self._check_estimated()
+        if not self.sensitive and not self.scan and not self.probability:
             raise ValueError("sensitive: name at least one attribute.")
         for name, cuts in self.scan.cuts.items() if self.scan else ():
             check_rising(cuts)

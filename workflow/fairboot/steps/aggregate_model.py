@@ -140,7 +140,7 @@ def _certifications(job: Job, chosen: list[Record]) -> Analysis:
         if found < len(rows):
             job.warn(
                 f"by {attribute}, no rule could be certified in {len(rows) - found:,} of"
-                f" {counted(len(rows), 'fit')}, which keep(s) the base model's decisions."
+                f" {counted(len(rows), 'fit')}, where the base model's decisions stand."
             )
     return Analysis(tables={"certifications": records})
 

@@ -6,7 +6,7 @@ from fairboot.core.standard import Standard
 from fairboot.data.dataset import UNSAID_FAVORABLE
 from fairboot.report.documented import with_words
 from fairboot.stats.estimators.scores import are_probabilities
-from fairboot.stats.examination import Examination
+from fairboot.stats.likely_examination import examination_of
 from fairboot.steps.job import Job
 from fairboot.stored.analyses import write_analysis
 from fairboot.stored.datasets import read_dataset
@@ -21,6 +21,7 @@ def run(job: Job) -> None:
         job.warn(UNSAID_FAVORABLE, job.names["dataset"])
     if (
         model in dataset.scores
+        and model not in dataset.decisions
         and dataset.label is not None
         and not are_probabilities(dataset.scores[model])
     ):
@@ -29,7 +30,7 @@ def run(job: Job) -> None:
     for attribute in dataset.attributes:
         outputs = dataset.outputs(attribute, model)
         others = dataset.other_than(attribute)
-        examination = Examination(outputs, standard, [], [], metrics, others=others)
+        examination = examination_of(outputs, standard, [], [], metrics, others=others)
         own = [examination.analysis(), examination.strata(), examination.along_scores()]
         own += [examination.regression(), examination.for_withholding()]
         parts.append(joined(own).about(job.subject(attribute.name)))

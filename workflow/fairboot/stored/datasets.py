@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from fairboot.core.controls import Control, Strata
+from fairboot.core.likely import Likely
 from fairboot.core.summary import Attribute
 from fairboot.data.dataset import BY_ROW, Dataset
 from fairboot.stored import parquet
@@ -39,6 +40,10 @@ def write_dataset(
     about = {name: getattr(dataset, name) for name in _ABOUT} | {"test_sha256": test_sha256}
     about["thresholds"] = dataset.thresholds
     about["keys"] = {name: [key.name, key.groups] for name, key in keys.items() if key}
+    if isinstance(likely := dataset.attributes[0], Likely):
+        columns |= {f"chance:{at}": chance for at, chance in enumerate(likely.chances.T)}
+        columns["is_known"] = likely.is_known
+        about["are_at_random"] = likely.are_at_random
     if isinstance(strata := dataset.stratum, Strata):
         columns |= {f"control:{control.name}": control.values for control in strata.controls}
         columns |= {} if strata.finer is None else {"finer": strata.finer}
@@ -82,11 +87,15 @@ def read_dataset(rows_path: str, features_path: str | None = None) -> Dataset:
             is_modelled=about["is_modelled"],
         )
     by_row: dict[str, Any] = {name: columns.get(name) for name in BY_ROW}
+    attributes = [
+        Attribute(name, tuple(groups), columns[f"group:{name}"], *roles)
+        for name, groups, *roles in about["attributes"]
+    ]
+    if chances := list(named("chance:").values()):
+        known = {"is_known": columns["is_known"], "are_at_random": about["are_at_random"]}
+        attributes = [Likely(**vars(attributes[0]), chances=np.column_stack(chances), **known)]
     dataset = Dataset(
-        [
-            Attribute(name, tuple(groups), columns[f"group:{name}"], *roles)
-            for name, groups, *roles in about["attributes"]
-        ],
+        attributes,
         decisions=named("decision:"),
         scores=named("score:"),
         values=named("value:"),

@@ -55,14 +55,15 @@ def as_written(table: Table, column: pd.Series) -> Amounts:
     return amounts(column, {*(NO_VALUE - {"-"}), *map(key, table.reading.missing_values or [])})
 
 
-def _fits(written: Amounts) -> dict[str, np.ndarray]:
-    """By decimal mark, the rows that are numbers with it, or have no value."""
+def _fit(written: Amounts, mark: str) -> np.ndarray:
+    """The rows that are numbers with this decimal mark, or have no value."""
     is_readable = ~written.where(lambda form: not form.is_readable)
-    return {
-        mark: is_readable
-        & written.digits.str.fullmatch(f"(?:[+-]?(?:{pattern}){EXPONENT})?").to_numpy(bool)
-        for mark, pattern in _NUMBER.items()
-    }
+    pattern = f"(?:[+-]?(?:{_NUMBER[mark]}){EXPONENT})?"
+    return is_readable & written.digits.str.fullmatch(pattern).to_numpy(bool)
+
+
+def _fits(written: Amounts) -> dict[str, np.ndarray]:
+    return {mark: _fit(written, mark) for mark in _NUMBER}
 
 
 def looks_numeric(text: pd.Series) -> np.ndarray:
@@ -106,6 +107,9 @@ def _corroborated_mark(table: Table, name: str, written: Amounts) -> str | None:
 
 def _decimal_mark(table: Table, name: str, written: Amounts) -> str:
     """Of one file."""
+    is_no_comma = table.reading.decimal != "," and not _fit(written.take(np.s_[:1_000]), ",").all()
+    if is_no_comma and _fit(written, ".").all():  # the usual case, which needs one pass
+        return "."
     fits = _fits(written)
     mark = table.reading.decimal or max(fits, key=lambda mark: fits[mark].sum())
     if not fits[mark].all():

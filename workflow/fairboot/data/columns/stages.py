@@ -4,9 +4,22 @@ import numpy as np
 
 from fairboot.core.summary import UNKNOWN, Attribute
 from fairboot.data.columns.binary import binary
+from fairboot.data.columns.categories import categories
 from fairboot.data.sieve import Sieve
 from fairboot.data.table import Table
 from fairboot.spec.columns import Decision
+
+
+def _positives(table: Table, stages: list[str], positive: list) -> dict[str, list]:
+    """Each stage may have its own word for passing. One that none has is kept, to be refused."""
+    if len(positive) < 2:
+        return dict.fromkeys(stages, positive)
+    own = {}
+    for column in stages:
+        values = categories(table, column)
+        own[column] = [x for x in positive if values.index(x, table, column) is not None]
+    unused = [x for x in positive if not any(x in words for words in own.values())]
+    return {column: words + unused for column, words in own.items()}
 
 
 def funnel(table: Table, model: Decision, rest_negative: bool, sieve: Sieve) -> list[Attribute]:
@@ -15,9 +28,9 @@ def funnel(table: Table, model: Decision, rest_negative: bool, sieve: Sieve) -> 
         return []
     stages = []
     has_failed = np.zeros(len(sieve.kept), bool)
-    for column in model.stage:
+    for column, positive in _positives(table, model.stage, model.positive or []).items():
         option = "`positive` (--positive)"
-        read = binary(table, column, model.positive, option, rest_negative, is_due=~has_failed)
+        read = binary(table, column, positive or None, option, rest_negative, is_due=~has_failed)
         if (wrong := read.positive & has_failed & sieve.kept).any():
             raise table.error(
                 "this person passed it, but failed an earlier stage. Give the stages in order, and"

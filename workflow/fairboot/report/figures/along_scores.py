@@ -70,7 +70,9 @@ def along_cut_offs(records: list[Record], title: str, tolerance: float, floor: f
     return figure
 
 
-def reliability_curves(records: list[Record], title: str) -> Figure:
+def reliability_curves(
+    records: list[Record], title: str, names: tuple[str, str] = ("mean score", "observed rate")
+) -> Figure:
     """One panel a group, the largest first."""
     groups = sorted(
         grouped(records, "group").values(), key=lambda rows: -sum(row["n"] for row in rows)
@@ -87,7 +89,7 @@ def reliability_curves(records: list[Record], title: str) -> Figure:
         axes.vlines(score, low, high, color=BLUE, alpha=0.4)
         axes.plot(score, rate, "o-", ms=4, color=BLUE, clip_on=False)
         axes.set(xlim=(0, reach), ylim=(0, reach), title=label(rows[0]["group"], 36))
-        axes.set(xlabel="mean score, %", ylabel="observed rate, %")
+        axes.set(xlabel=f"{names[0]}, %", ylabel=f"{names[1]}, %")
     for axes in grid[len(groups) :]:
         axes.set_visible(False)
     figure.suptitle(label(title + note, 20 + 28 * columns), size=11)

@@ -5,8 +5,9 @@ from typing import Any
 
 import yaml
 
+from fairboot.core.metrics import RATES, SELECTION
 from fairboot.core.quantities import OF_VALUES
-from fairboot.core.records import grouped, is_missing, subject
+from fairboot.core.records import grouped, is_missing, subject, where
 from fairboot.report.formats import counted, listed
 from fairboot.report.pages.notes import section_notes
 from fairboot.report.pages.questions import answers
@@ -15,6 +16,7 @@ from fairboot.report.pages.study_pictures import Picture, study_pictures
 from fairboot.report.pages.table_pictures import table_pictures
 from fairboot.report.report import Report
 from fairboot.report.tables import certificate, controls, gaps, models, regression, variances, watch
+from fairboot.report.tables.estimators import estimators
 from fairboot.report.tables.grids import Grid
 from fairboot.report.tables.mitigations import mitigations
 from fairboot.report.tables.paper import ftest_table, means_table
@@ -70,12 +72,16 @@ def _scope(report: Report, tested: str) -> str:
     specs = map(report.spec, sorted(report.datasets))
     names = list(dict.fromkeys(name for spec in specs for name in spec.get("control") or ()))
     like = [f"Like with like means alike in {listed(names)}."] if names else []
+    if any(report.spec(name).get("probability") for name in report.datasets):
+        like.append(
+            "The groups are estimated from probabilities, and so are their numbers of people."
+        )
     return " ".join([tested, *_meanings(report), *like])
 
 
 def _meanings(report: Report) -> list[str]:
     """Whether a positive decision is good to get, where that was said."""
-    deciding = {row["dataset"] for row in report.tables["counts"]} | {
+    deciding = {row["dataset"] for row in where(report.tables["groups"], metric=SELECTION.name)} | {
         row["dataset"]
         for row in report.tables["reach"] + report.table("periods")
         if row["metric"] not in OF_VALUES
@@ -134,6 +140,7 @@ def render(
             "stages": gaps.stages(report, report.table("stages")),
             "stage_gaps": gaps.stage_gaps(report),
             "net_benefit": net_benefit(report, report.tables["net_benefit"]),
+            "estimators": estimators(report, report.tables["estimators"]),
             "rule": certificate.rule(report),
             "candidates": certificate.candidates(report),
             "within_limits": models.within_limits(report),
@@ -143,7 +150,7 @@ def render(
         pictures=table_pictures(report),
         study=report.trains and _of_study(report, pictures),
         is_certificate=bool(report.tables["certificate"]),
-        has_rates=bool(report.tables["counts"]),
+        has_rates=any(row["metric"] in RATES for row in report.tables["groups"]),
         are_alike=controls.are_strata_alike(report),
         many_models=report.models > 1,
         manifest=manifest,

@@ -26,6 +26,10 @@ _CAPTIONS = {
         "The observed rate against the mean score, in bands of score. On the dashed line scores are"
         " calibrated; above it they are too low."
     ),
+    "probabilities": (
+        "Among the people of known group: the share that is in each group, against their mean"
+        " probability of being so. On the dashed line the probabilities are calibrated."
+    ),
     "explained": (
         "The part of each raw gap that goes with each control, and what is left. Lines are"
         " intervals. That a control explains a part does not make that part fair."
@@ -62,6 +66,8 @@ def _drawn(report: Report, kind: str, rows: list[Record], title: str) -> Figure:
         )
     if kind == "reliability":
         return reliability_curves(rows, title)
+    if kind == "probabilities":
+        return reliability_curves(rows, title, ("mean probability", "share in the group"))
     if kind == "periods":
         return timeline(
             [x for x in series_of_rows(report) if subject(x[0]) == subject(rows[0])], title

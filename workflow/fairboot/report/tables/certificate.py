@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from fairboot.core.records import Record, is_missing
-from fairboot.report.formats import BLANK, percent
+from fairboot.core.records import Record
+from fairboot.report.formats import percent
 from fairboot.report.naming import metric_name
 from fairboot.report.report import Report
 from fairboot.report.tables.grids import GROUP, Column, Grid, count, field
@@ -23,7 +23,7 @@ def rule(report: Report) -> Grid:
         replace(GROUP, brief=records[0]["attribute"] if records else ""),
         count("People", "n", "n"),
     ]
-    if any(row["threshold"] is BLANK or not is_missing(row["threshold"]) for row in records):
+    if any(row["certified"] for row in records) and not report.config["candidate"]:
         columns.append(field("Cut-off", "threshold", "{:.15g}".format, brief="cut-off"))
     if any(row["certified"] for row in records):
         columns.append(field("Certified rule, %", "rate", _percent, brief="certified rule, %"))

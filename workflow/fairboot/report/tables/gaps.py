@@ -253,7 +253,7 @@ def impact_ratio(row: Record) -> str:
 
 
 def is_weighted(impact: list[Record]) -> bool:
-    return any(abs(row["rate"] * row["rows"] - row["selected"]) > 0.01 for row in impact)
+    return any(abs(row["rate"] * row["rows"] - row["selected"]) > 0.51 for row in impact)
 
 
 def _impact_remark(row: Record) -> str:
@@ -262,7 +262,7 @@ def _impact_remark(row: Record) -> str:
     remarks = ["Under 0.8 as observed."] if row["below_four_fifths"] else []
     if row["verdict"] == EXCEEDS and row["rival"] != row["highest"]:
         remarks.append(f"Shown against {quoted(row['rival'])}.")
-    if row["verdict"] == INCONCLUSIVE:
+    if row["verdict"] == INCONCLUSIVE and row["rival"]:
         remarks.append(f"Open against {quoted(row['rival'])}. {_to_settle(row, 'rival')}")
     return " ".join(remarks)
 
@@ -291,10 +291,13 @@ def impact_ratios(report: Report, records: list[Record]) -> Grid:
         replace(VERDICT, show=lambda row: "" if row["excluded"] else row["verdict"] or ""),
         Column("Remark", _impact_remark, kind="text"),
     ]
-    caption = (
-        "Each group against the highest, and against a floor of"
-        f" {report.config['ratio_tolerance']:g}. The p-value is Fisher's, and is not adjusted."
-    )
+    floor = report.config["ratio_tolerance"]
+    caption = f"Each group against the highest, and against a floor of {floor:g}."
+    if all(report.spec(row["dataset"]).get("probability") for row in records):
+        columns = [x for x in columns if x.key not in ("p_value", "shortfall")]
+        caption += " The counts are those that the probabilities imply."
+    else:
+        caption += " The p-value is Fisher's, and is not adjusted."
     if any(row["ratio"] > 1 for row in records):
         caption += " A group of few people counts as the highest only if it shows a breach."
     if is_weighted(records):

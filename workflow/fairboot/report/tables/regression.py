@@ -10,7 +10,6 @@ from fairboot.report.formats import (
     figures,
     in_own_units,
     in_percent,
-    number,
     p_value,
     shown_gap,
     signed,
@@ -100,13 +99,14 @@ def _part(row: Record) -> str:
 def gap_title(report: Report, row: Record) -> str:
     raw = signed(row["raw"]) if scale_of(row) == 100 else figures(row["raw"])
     unit = " log points" if row["logged"] else " points" * (row["metric"] in RATES)
-    return f"{row['group']} − {row['reference']}: {raw}{unit} in {title_in(report, row['metric'])}"
+    what = title_in(report, row["metric"]) + ", of those with every control" * row["some_rows"]
+    return f"{row['group']} − {row['reference']}: {raw}{unit} in {what}"
 
 
 def _share(row: Record) -> str:
     """A share of a gap that is itself mostly noise would mean nothing."""
     noise = (row["unexplained_high"] - row["unexplained_low"]) / 2
-    return f"{number(100 * row['estimate'] / row['raw'], 0)}%" if abs(row["raw"]) > noise else ""
+    return f"{round(100 * row['estimate'] / row['raw']):,}%" if abs(row["raw"]) > noise else ""
 
 
 def explained(report: Report, rows: list[Record]) -> Grid:

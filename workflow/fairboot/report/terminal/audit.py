@@ -16,6 +16,7 @@ from fairboot.report.formats import counted, plain, quoted
 from fairboot.report.report import Report
 from fairboot.report.sentences import FEW_ROWS
 from fairboot.report.tables import controls, gaps, models, regression
+from fairboot.report.tables.estimators import estimators
 from fairboot.report.tables.people import net_benefit
 from fairboot.report.terminal.plain import as_text, blocks, bullets, hanging
 from fairboot.report.words.answer import Answer
@@ -122,6 +123,11 @@ class AttributeText:
             as_text(models.criteria(self.report, [x for x in criteria if x["metric"] != IMPACT])),
             as_text(net_benefit(self.report, self._table("net_benefit"))),
             self._adjusted_table(),
+            as_text(
+                estimators(
+                    self.report, [x for x in self._table("estimators") if x["group"] in self._shown]
+                )
+            ),
             *self._regression_tables(),
             as_text(models.comparisons(self.report, self._table("comparisons"))),
             bullets([row["sentence"] for row in self._table("alternatives") if row["alternative"]]),

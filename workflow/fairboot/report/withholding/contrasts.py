@@ -103,7 +103,9 @@ def _of_gap(contrast: Contrast, cells: Cells) -> Iterator[Contrast]:
     if is_picked or (tells and isinstance(contrast.scope, Stratum)):
         return
     small = names[0] if is_unseen or cells.is_few(people[0]) else names[1]
-    yield _blanked(contrast, None if isinstance(contrast.scope, Spread) else small, not tells)
+    # Those who reach a stage are those who passed the one before, which may be withheld too.
+    has_counts = not tells and not isinstance(contrast.scope, Stage)
+    yield _blanked(contrast, None if isinstance(contrast.scope, Spread) else small, has_counts)
 
 
 def _of_impact(ratios: list[Contrast], cells: Cells) -> Iterator[Contrast]:

@@ -11,7 +11,19 @@ from fairboot.report.sentences import TOO_FEW
 from fairboot.report.withholding.cells import ROWS, Cells, cells_by_subject, denominators, metric_of
 
 # Any other column of a withheld row is blanked, so a new one is safe until it is listed here.
-_NAMES = {*LEADING, "group", "reference", "metric", "groups", "term", "base", "control", "logged"}
+_NAMES = {
+    *LEADING,
+    "group",
+    "reference",
+    "metric",
+    "groups",
+    "term",
+    "base",
+    "control",
+    "logged",
+    "some_rows",
+    "adjusted",
+}
 _OF_THE_MODEL = {"degenerate", "needs_group", "baseline_needs_group", "splits", "assumed_favorable"}
 _OF_THE_MODEL |= {"certified", "cause", "model", "best_model", "scarcest_group", "scarcest_rate"}
 _COUNTS = {"n", "rows"}
@@ -27,7 +39,9 @@ def _blank(key: str, value: object) -> object:
         return WITHHELD
     if key in ("sentence", "note", "reason"):
         return TOO_FEW
-    if key in ("fairness", "accuracy"):  # the resamples that a figure draws
+    if key in ("fairness", "accuracy") and not isinstance(
+        value, float
+    ):  # the resamples that a figure draws
         return []
     return BLANK if isinstance(value, int | float) and not isinstance(value, bool) else None
 
@@ -76,6 +90,8 @@ def _of_subject(table: str, rows: list[Record], cells: Cells, is_law: bool) -> l
             return list(_of_counts(rows, cells, is_law))
         case "groups":
             return _of_groups(rows, cells, is_law)
+        case "probabilities":
+            return [row for row in rows if not cells.is_few(row["n"])]
         case "reliability":
             return [row for row in rows if not cells.is_small(row["group"])]
     return [_of_figures(row, cells) for row in rows]

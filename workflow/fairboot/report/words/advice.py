@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fairboot.core.contrast import NOT_NOW, Against
 from fairboot.core.metrics import RATES
 from fairboot.core.quantities import CALIBRATION, NEED, SLOPE
-from fairboot.core.records import GIVEN, is_missing, where
+from fairboot.core.records import GIVEN, about, is_missing, where
 from fairboot.core.scopes import Adjusted, Alarm, Period, Raw, Stage, Stratum, Subgroup
 from fairboot.core.verdicts import INCONCLUSIVE
 from fairboot.findings.base_rates import explaining
@@ -13,7 +13,7 @@ from fairboot.findings.choice import Choice
 from fairboot.findings.claims import Claim, Severity
 from fairboot.findings.models import trials
 from fairboot.findings.series import BLIND
-from fairboot.report.formats import period_name, quoted
+from fairboot.report.formats import period_name, quoted, rough
 from fairboot.report.reasons import further_rows
 from fairboot.report.report import Report
 from fairboot.report.words.caveats import CHECK_LABEL, RECALIBRATE, WIDER_CONTROLS, Caveat
@@ -28,6 +28,28 @@ def _could_cross_fit(report: Report, datasets: Iterable[str]) -> bool:
     return not report.cross_fitted and any(map(report.is_split_at_random, datasets))
 
 
+def _to_learn(report: Report, claim: Claim) -> str:
+    """For groups that are estimated."""
+    rows = about(report.tables["estimators"], claim.subject)
+    needs = [
+        x["known_needed"] for x in rows if x["metric"] == claim.metric and x["group"] in claim.names
+    ]
+    needed = max((x for x in needs if not is_missing(x)), default=None)
+    people = sum(row["rows"] for row in about(report.tables["people"], claim.subject))
+    how = "and give that as --group with --known-at-random"
+    if needed is None:
+        return f"learn the true group of some hundreds of people, drawn at random, {how}"
+    if needed > people:
+        return (
+            f"learn everyone's true group, {how}; even so, a gap this near its limit may take"
+            f" {rough(needed)} people to settle"
+        )
+    return (
+        f"learn the true group of about {rough(needed)} of these people, drawn at random, {how},"
+        " which should settle this"
+    )
+
+
 def _to_settle(report: Report, claim: Claim) -> str:
     contrast = claim.contrast
     which = f"the gap of {' to '.join(map(quoted, claim.names))}"
@@ -35,12 +57,17 @@ def _to_settle(report: Report, claim: Claim) -> str:
         return "watch the next period; if each has few rows, make them longer (--every)"
     if contrast.reason == "many_unmatched":
         return WIDER_CONTROLS
+    if contrast.is_assumed:
+        return _to_learn(report, claim)
+    if report.spec(claim.subject.dataset).get("known_at_random"):
+        return f"learn the true group of more people, drawn at random, to settle {which}"
     if claim.scope is Period:
         return "keep monitoring, since each further period narrows the interval"
     if _could_cross_fit(report, [claim.subject.dataset]):
         return f"{_CROSS_FIT}, which narrows the intervals with no new data"
-    if len(as_list(report.spec(claim.subject.dataset).get("cluster")) or []) > 1:
-        return f"try more of both kinds of cluster, above all the scarcer, to settle {which}"
+    if len(kinds := as_list(report.spec(claim.subject.dataset).get("cluster")) or []) > 1:
+        both = " and ".join(map(quoted, kinds))
+        return f"try more values of {both}, above all of the one with fewer, to settle {which}"
     is_sized = claim.scope in (Raw, Stage) and claim.metric in RATES and contrast.split is not None
     is_sized = is_sized and not is_missing(claim.size.estimate)
     if not is_sized or contrast.against not in (Against.REFERENCE, Against.HIGHEST):
@@ -108,7 +135,8 @@ def _advice(report: Report, choice: Choice, caveats: list[Caveat]) -> str:
     if choice.picked and choice.picked[0].severity == Severity.BEYOND:
         return _of_breach(report, choice, choice.picked[0])
     for claim in choice.picked + choice.candidates:
-        if claim.verdict == INCONCLUSIVE and claim in choice.ranked:
+        is_open = claim.verdict == INCONCLUSIVE or claim.contrast.reason == "hardly_varies"
+        if is_open and claim in choice.ranked:
             return _to_settle(report, claim)
     for caveat in caveats:
         if caveat.advice:

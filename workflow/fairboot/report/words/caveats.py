@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fairboot.core.contrast import EXCLUDED, Against, against, within
 from fairboot.core.metrics import RATES, SELECTION
 from fairboot.core.quantities import CALIBRATION, OF_VALUES, group_metric
-from fairboot.core.records import model_key, subject, where
+from fairboot.core.records import grouped, model_key, subject, where
 from fairboot.core.scopes import Adjusted, Raw, Search, Stage, Stratum, Subgroup
 from fairboot.core.verdicts import EXCEEDS, UNDEFINED, WITHIN
 from fairboot.findings.base_rates import explaining
@@ -29,6 +29,7 @@ from fairboot.report.sentences import (
     signed_gap,
 )
 
+MISCALIBRATED = 0.05  # how far a probability must be shown to be off
 MANY_UNKNOWN = 0.1  # of the rows
 MORE_ROWS = "gather more rows, to settle the gaps that are open"
 WIDER_CONTROLS = "use fewer or coarser controls, so that more people have somebody comparable"
@@ -81,16 +82,30 @@ def _of_data(report: Report) -> Iterator[Caveat]:
         )
 
 
-def _of_certifying(report: Report) -> Iterator[Caveat]:
-    rows = report.tables["certifications"]
-    fits = sum(row["fits"] for row in rows)
-    if failed := fits - sum(row["certified"] for row in rows):
+def _of_probabilities(report: Report) -> Iterator[Caveat]:
+    """Only where the answer rests on their being calibrated."""
+    assumed = {contrast.subject for contrast in report.contrasts if contrast.is_assumed}
+    off = [
+        row["group"]
+        for row in report.tables["probabilities"]
+        if subject(row) in assumed
+        and max(row["low"] - row["score"], row["score"] - row["high"]) > MISCALIBRATED
+    ]
+    if off:
         yield Caveat(
-            f"no cut-offs could be certified in {failed:,} of {counted(fits, 'fit')}, where the"
-            " base"
-            " model's decisions stand instead",
-            "give `certified` a wider tolerance, or more rows",
+            f"on the rows of known group, the probabilities of {_groups(off)} are not calibrated"
         )
+
+
+def _of_certifying(report: Report) -> Iterator[Caveat]:
+    for (name,), rows in grouped(report.tables["certifications"], "mitigation").items():
+        fits = sum(row["fits"] for row in rows)
+        if failed := fits - sum(row["certified"] for row in rows):
+            yield Caveat(
+                f"{quoted(name)} could certify no cut-offs in {failed:,} of {counted(fits, 'fit')},"
+                " where the base model's decisions stand instead",
+                f"give {quoted(name)} a wider tolerance, or more rows",
+            )
 
 
 def _of_withheld(report: Report, choice: Choice) -> Iterator[Caveat]:
@@ -188,10 +203,11 @@ def _of_calibration(report: Report, said: list[Claim]) -> Iterator[Caveat]:
             )
 
 
-def _of_adjusted(claim: Claim, scope: Adjusted) -> Iterator[Caveat]:
+def _of_adjusted(report: Report, claim: Claim, scope: Adjusted) -> Iterator[Caveat]:
     if scope.rows_unmatched > 0 and claim.contrast.split is not None:
         rows = scope.rows_used + scope.rows_unmatched
-        yield Caveat(f"{scope.rows_unmatched:,} of {rows:,} rows had nobody comparable")
+        blank = ", or lack a control" * bool(where(report.tables["explained"], some_rows=True))
+        yield Caveat(f"{scope.rows_unmatched:,} of {rows:,} rows had nobody comparable{blank}")
     if claim.is_real and scope.robustness > 0:
         yield Caveat(
             "to account for the like-with-like gap, a factor that was left out would have to"
@@ -206,7 +222,7 @@ def _of_controls(report: Report, choice: Choice, said: list[Claim]) -> Iterator[
         yield Caveat(f"a limit is broken in {some_names(names, 'stratum')} too")
     for claim in said:
         if isinstance(claim.contrast.scope, Adjusted) and claim.verdict != UNDEFINED:
-            yield from _of_adjusted(claim, claim.contrast.scope)
+            yield from _of_adjusted(report, claim, claim.contrast.scope)
             break
     differ = [claim.worse.name for claim in choice.ranked if do_strata_differ(claim.contrast)]
     if differ and all(claim.scope is not Stratum for claim in choice.ranked):
@@ -372,6 +388,7 @@ def caveats(report: Report, choice: Choice, said: list[Claim]) -> list[Caveat]:
         *_of_matched_test(report, said),
         *_of_net_benefit(report),
         *_of_cut_offs(report),
+        *_of_probabilities(report),
         *_of_certifying(report),
         *_of_data(report),
         *_of_monitors(choice),

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairboot.core.cells import TN, TP
+from fairboot.core.interval import Interval
 from fairboot.core.metrics import RATES, total
 from fairboot.core.verdicts import Limits
 from fairboot.stats.certifying.rules import Demand, Rules, gaps_between, neighbours_correlation
@@ -20,6 +21,7 @@ from fairboot.stats.estimators.critical import band_alpha, smallest_pair_alpha
 from fairboot.stats.estimators.estimated import SMALL
 
 LEVELS = np.sin(np.linspace(0, np.pi / 2, 1_001)) ** 2  # closer together near 0 and 1
+HALVINGS = 15  # in the search for a band's width
 MOST_CUT_OFFS = 4_000  # of one group
 SPARSER = 4  # times, are the bands of each of several rates
 STEPS_A_GROUP = 1.5  # of tied scores, that it may take to find a band which suits every group
@@ -43,6 +45,10 @@ class Bands(NamedTuple):
         return Bands(self.low[index], self.high[index])
 
 
+def _at_rates(by_level: Interval, rates: np.ndarray) -> Interval:
+    return Interval(*(np.interp(rates, LEVELS, end) for end in by_level))
+
+
 def widest_bands(sizes: np.ndarray, limits: Limits, alpha: float) -> Bands:
     """From each level at which equal observed rates would do."""
     smallest, next_smallest = (
@@ -52,17 +58,16 @@ def widest_bands(sizes: np.ndarray, limits: Limits, alpha: float) -> Bands:
 
     def fits(low: np.ndarray, high: np.ndarray) -> np.ndarray:
         corners = (
-            (smallest.at(low), next_smallest.at(high)),
-            (next_smallest.at(low), smallest.at(high)),
+            (_at_rates(smallest, low), _at_rates(next_smallest, high)),
+            (_at_rates(next_smallest, low), _at_rates(smallest, high)),
         )
         return np.logical_and(*(limits.all_held(gaps_between(*corner)) for corner in corners))
 
-    every = np.arange(len(LEVELS))
-    low = high = every[fits(every, every)]
-    for step in 2 ** np.arange(len(LEVELS).bit_length())[::-1]:
-        further = (high + step).clip(max=every[-1])
+    low = high = LEVELS[fits(LEVELS, LEVELS)]
+    for step in 0.5 ** np.arange(1, HALVINGS):
+        further = (high + step).clip(max=1)
         high = np.where(fits(low, further), further, high)
-    return Bands(LEVELS[low], LEVELS[high])
+    return Bands(low, high)
 
 
 def _greatest(values: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:

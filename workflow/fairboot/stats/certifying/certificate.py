@@ -63,10 +63,18 @@ class Certifying:
             key=lambda place: place[2],
         )
 
+    @property
+    def tied_group(self) -> int | None:
+        """One with a single score, which no cut-off of its own can divide, though others' can."""
+        is_tied = [len(scale.levels) == 1 for scale in self.scales]
+        return is_tied.index(True) if any(is_tied) and not all(is_tied) else None
+
     @cached_property
     def obstacle(self) -> str | None:
         """Why there is nothing to search."""
         best = self.search.best
+        if self.tied_group is not None:
+            return "one_score"
         if best is None or not best.beats_chance:
             return "no_better_than_chance"
         return None if self.scarcest[2] else "undefined"

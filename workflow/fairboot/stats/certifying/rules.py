@@ -19,9 +19,15 @@ OF_EVERYONE = 0.05
 OF_RARER_LABEL = 0.25
 # it keeps this share of the best rule's true less false positive rate,
 KEPT_INFORMEDNESS = 0.5
-# and it is as accurate as one decision for all, or else this near to the best rule.
+# and this share of its gain in accuracy on one decision for all, or else comes this near to it.
+KEPT_GAIN = 0.25
 NEAR_BEST = 0.02
 CLEAR = 3  # standard errors, by which the best rule must beat chance
+OPPOSITE = {
+    "selection_rate": "rejection_rate",
+    "true_positive_rate": "false_negative_rate",
+    "false_positive_rate": "true_negative_rate",
+}
 
 
 @dataclass(frozen=True)
@@ -94,6 +100,11 @@ class Rules:
         return total(self.pooled, (FN, TP)) / self.pooled.sum(axis=-1)
 
     @property
+    def constant_accuracy(self) -> np.ndarray:
+        """That of one decision for all."""
+        return np.maximum(self._base_rate, 1 - self._base_rate)
+
+    @property
     def divides(self) -> np.ndarray:
         """Whether each decision goes to more than a few."""
         shares = SELECTION(self.pooled), self._base_rate
@@ -109,9 +120,9 @@ class Rules:
 
     def are_useful(self, best: "Rules") -> np.ndarray:
         """Any gap can be closed by hardly deciding at all, which is no answer."""
-        of_constant = np.maximum(self._base_rate, 1 - self._base_rate)
-        is_accurate = self.accuracy >= np.minimum(of_constant, best.accuracy - NEAR_BEST)
-        is_accurate |= best.accuracy < of_constant - NEAR_BEST  # so accuracy was not their aim
+        gain = best.accuracy - self.constant_accuracy
+        is_accurate = best.accuracy - self.accuracy <= np.maximum((1 - KEPT_GAIN) * gain, NEAR_BEST)
+        is_accurate |= gain < -NEAR_BEST  # so accuracy was not their aim
         is_informed = self.informedness >= KEPT_INFORMEDNESS * best.informedness
         return self.divides & is_accurate & is_informed
 
@@ -122,6 +133,18 @@ class Rules:
         """As observed, in any of the rates."""
         ends = (extremes(RATES[name](self.cells)) for name in demand.limits)
         return np.max([high - low for low, high in ends], axis=0)
+
+    def lowest_ratio(self, demand: Demand) -> tuple[float, str | None]:
+        """For one rule, as observed: the ratio that is worst against its limit, and of what."""
+        worst: list[tuple[float, float, str | None]] = [(np.inf, np.nan, None)]
+        for name, limits in demand.limits.items():
+            rates = RATES[name](self.cells)
+            sides = (limits.ratio, rates, name), (limits.complement, 1 - rates, OPPOSITE[name])
+            for band, own, of in sides:
+                if band and own.max() > 0:
+                    worst.append((own.min() / own.max() / band[0], own.min() / own.max(), of))
+        _, ratio, rate = min(worst, key=lambda place: place[0])
+        return float(ratio), rate
 
 
 class Search(Protocol):

@@ -1,11 +1,11 @@
 """The tables of a certificate."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from fairboot.core.metrics import RATES
 from fairboot.core.records import NAN, Record, Tables
 from fairboot.stats.certifying.certificate import Certifying
-from fairboot.stats.certifying.rules import Demand, Rules
+from fairboot.stats.certifying.rules import OPPOSITE, Demand, Rules
 
 SHOWN = ("selection_rate", "true_positive_rate", "false_positive_rate")
 
@@ -25,18 +25,36 @@ def _model(rule: Rules | None, candidates: Sequence[str]) -> str | None:
     return candidates[int(rule.choice)] if rule and candidates else None
 
 
+def _ratio(rule: Rules | None, demand: Demand, prefix: str = "") -> Record:
+    ratio, rate = (NAN, None) if rule is None else rule.lowest_ratio(demand)
+    return {f"{prefix}ratio": ratio, f"{prefix}ratio_of": rate}
+
+
 def _verdict(search: Certifying, groups: Sequence[str], candidates: Sequence[str]) -> Record:
-    demand, best = search.demand, search.search.best
-    group, rate, people = search.scarcest if best else (0, None, None)
+    demand, rule, best = search.demand, search.rule, search.search.best
+    group, rate, people = search.scarcest if best else (search.tied_group, None, None)
     return (
-        {"certified": search.rule is not None, "cause": search.cause}
-        | {"model": _model(search.rule, candidates), "best_model": _model(best, candidates)}
-        | _figures(search.rule, demand)
+        {"certified": rule is not None, "cause": search.cause}
+        | {"model": _model(rule, candidates), "best_model": _model(best, candidates)}
+        | _figures(rule, demand)
+        | _ratio(rule, demand)
+        | {"found": float(RATES["true_positive_rate"](rule.pooled)) if rule else NAN}
         | _figures(best, demand, "best_")
+        | _ratio(best, demand, "best_")
+        | {"constant_accuracy": float(best.constant_accuracy) if best else NAN}
         | {"ideal_accuracy": _figures(search.ideal, demand)["accuracy"]}
         | {"rows_needed": search.rows_needed, "metric": _criterion(demand)}
-        | {"scarcest_group": rate and groups[group], "scarcest_rate": rate, "scarcest_n": people}
+        | {"scarcest_group": None if group is None else groups[group]}
+        | {"scarcest_rate": rate, "scarcest_n": people}
     )
+
+
+def _limits(demand: Demand) -> Iterator[Record]:
+    for name, limits in demand.limits.items():
+        yield {"metric": name, "tolerance": limits.tolerance, "floor": None}
+        for rate, band in ((name, limits.ratio), (OPPOSITE[name], limits.complement)):
+            if band:
+                yield {"metric": rate, "tolerance": None, "floor": band[0]}
 
 
 def _by_group(search: Certifying, groups: Sequence[str]) -> list[Record]:
@@ -72,8 +90,5 @@ def tables_of(search: Certifying, groups: Sequence[str], candidates: Sequence[st
         "certificate": [_verdict(search, groups, candidates)],
         "rule": _by_group(search, groups),
         "trade_off": _examples(search, candidates),
-        "limits": [
-            {"metric": name, "tolerance": x.tolerance, "floor": min(x.ratio or x.complement or [0])}
-            for name, x in search.demand.limits.items()
-        ],
+        "limits": list(_limits(search.demand)),
     }

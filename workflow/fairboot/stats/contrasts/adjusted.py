@@ -232,6 +232,9 @@ class Adjustment:
             judging.limits_of(*pair),
             Reason(pooled.declined, sides[0].name) if pooled.declined else None,
         )
+        if gap.difference.low == gap.difference.high == 0:  # a test would be of rounding errors
+            gap = replace(gap, scope=replace(scope, heterogeneity_p=NAN, robustness=NAN))
+            pooled = pooled._replace(p_value=NAN)
         smaller = int(people[1] <= people[0])
         if gap.verdict == WITHIN and matched[smaller] < (1 - MOST_UNMATCHED) * people[smaller]:
             gap = replace(gap, declined=Reason("many_unmatched", sides[1 - smaller].name))
@@ -294,7 +297,7 @@ class Adjustment:
         gaps = self._of(_Metric(judging, hits, np.isin(cell, share.among), _pooled_rate))
         if judging.metric != SELECTION.name:
             return gaps
-        return gaps + [_impact(gap, judging) for gap in gaps if gap.reason != "no_match"]
+        return gaps + [as_impact(gap, judging) for gap in gaps if gap.reason != "no_match"]
 
     def of_mean(self, judging: Judging, outputs: Outputs) -> list[Contrast]:
         values = outputs.by_row(judging.metric)
@@ -303,7 +306,7 @@ class Adjustment:
         return self._of(_Metric(judging, values, None, pool, relative_of(judging.metric, outputs)))
 
 
-def _impact(gap: Contrast, judging: Judging) -> Contrast:
+def as_impact(gap: Contrast, judging: Judging) -> Contrast:
     """The same two groups, by the four-fifths rule alone."""
     if gap.favorable is False:
         gap = replace(

@@ -10,7 +10,7 @@ from fairboot.core.interval import Interval
 from fairboot.core.metrics import NON_SELECTION, SELECTION, Rate, divide, total
 from fairboot.core.records import NAN
 from fairboot.core.scopes import Raw
-from fairboot.core.verdicts import EXCEEDS, INCONCLUSIVE, Band, Limits
+from fairboot.core.verdicts import EXCEEDS, INCONCLUSIVE, Limits
 from fairboot.stats.contrasts import groups
 from fairboot.stats.contrasts.judging import Judging, adverse_band, usual_band
 from fairboot.stats.contrasts.pairs import Pairs
@@ -81,6 +81,56 @@ class ToBest:
         return np.where(self.ratios.high < floor, highs.argmin(axis=1), rival)
 
 
+def held_to_ratio(judging: Judging, of_favorable: bool) -> Judging:
+    """For one decision's ratio by itself. Help in need comes under the rule only if asked for."""
+    standard = judging.standard
+    band = usual_band(standard) if of_favorable else adverse_band(standard)
+    is_asked = judging.has_impact or (not of_favorable and bool(standard.max_adverse_ratio))
+    return replace(
+        judging, limits=Limits(ratio=band if is_asked or not standard.assistive else None)
+    )
+
+
+def decision_rates(favorable: bool | None) -> tuple[Rate, Rate]:
+    """Of the favorable decision, and of the adverse one."""
+    return (NON_SELECTION, SELECTION) if favorable is False else (SELECTION, NON_SELECTION)
+
+
+def ratios_to_best(to_best: ToBest, sides: list[Side], is_excluded: np.ndarray) -> list[Contrast]:
+    pairs = to_best.pairs
+    judging = pairs.judging
+    is_favorable = to_best.sign > 0
+    best = sides[to_best.best]._replace(value=float(pairs.values[to_best.best]))
+    ratios = to_best.ratios if is_favorable else to_best.ratios.inverted()
+    band = pairs.limits.ratio
+    like = Contrast(
+        SELECTION.name,
+        Raw(),
+        judging.family(Against.HIGHEST if is_favorable else Against.LOWEST, pairs.pair_count),
+        best,
+        best,
+        Limits(ratio=band and ((band[0], np.inf) if is_favorable else (0, band[1]))),
+        judging.favorable,
+        decisions="favorable" if is_favorable else "adverse",
+        is_judged=judging.judges_impact(is_favorable),
+    )
+    is_nobodys = not is_favorable and np.nanmax(pairs.values, initial=0) == 0
+    contrasts = []
+    for group, side in enumerate(sides):
+        rival = int(to_best.rivals[group])
+        contrast = replace(
+            like,
+            group=side,
+            ratio=_UNBOUNDED if is_nobodys and pairs.defined[group] else ratios.item(group),
+            declined=Reason(EXCLUDED, side.name) if is_excluded[group] else None,
+        )
+        if contrast.verdict in (EXCEEDS, INCONCLUSIVE):
+            to_rival = pairs.all_pairs.ratio.item((group, rival))
+            contrast = replace(contrast, rival=sides[rival], to_rival=to_rival)
+        contrasts.append(contrast)
+    return contrasts
+
+
 @dataclass(frozen=True)
 class Impact:
     """Where positive decisions are adverse, the rule is about the negative ones.
@@ -96,8 +146,7 @@ class Impact:
 
     @property
     def _rates(self) -> tuple[Rate, Rate]:
-        """Of the favorable decision, and of the adverse one."""
-        return (NON_SELECTION, SELECTION) if self.favorable is False else (SELECTION, NON_SELECTION)
+        return decision_rates(self.favorable)
 
     @cached_property
     def _is_excluded(self) -> np.ndarray:
@@ -107,23 +156,17 @@ class Impact:
     def _sampled(self) -> SampledRate:
         return SampledRate(self.included, self._rates[0])
 
-    def _pairs(self, sampled: SampledRate, band: Band | None, is_asked: bool) -> Pairs:
-        """Help for those in need comes under the rule only if that is asked for."""
-        applies = is_asked or not self.judging.standard.assistive
-        judging = replace(self.judging, limits=Limits(ratio=band if applies else None))
+    def _pairs(self, sampled: SampledRate, of_favorable: bool) -> Pairs:
+        judging = replace(held_to_ratio(self.judging, of_favorable), favorable=self.favorable)
         return Pairs(sampled.by_group, judging, int(self._is_excluded.sum()), judging.is_judged)
 
     @cached_property
     def favored(self) -> Pairs:
-        return self._pairs(
-            self._sampled, usual_band(self.judging.standard), self.judging.has_impact
-        )
+        return self._pairs(self._sampled, True)
 
     @cached_property
     def adverse(self) -> Pairs:
-        sampled = SampledRate(self.included, self._rates[1])
-        is_asked = self.judging.has_impact or bool(self.judging.standard.max_adverse_ratio)
-        return self._pairs(sampled, adverse_band(self.judging.standard), is_asked)
+        return self._pairs(SampledRate(self.included, self._rates[1]), False)
 
     @property
     def selection(self) -> Pairs:
@@ -139,40 +182,8 @@ class Impact:
         return list(map(Side, summary.attribute.groups, values, rows, hits, is_small))
 
     def _to_best(self, to_best: ToBest) -> list[Contrast]:
-        pairs = to_best.pairs
-        is_favorable = to_best.sign > 0
-        sides = self._sides(self._rates[0 if is_favorable else 1])
-        best = sides[to_best.best]._replace(value=float(pairs.values[to_best.best]))
-        ratios = to_best.ratios if is_favorable else to_best.ratios.inverted()
-        band = pairs.limits.ratio
-        like = Contrast(
-            SELECTION.name,
-            Raw(),
-            self.judging.family(
-                Against.HIGHEST if is_favorable else Against.LOWEST, pairs.pair_count
-            ),
-            best,
-            best,
-            Limits(ratio=band and ((band[0], np.inf) if is_favorable else (0, band[1]))),
-            self.favorable,
-            decisions="favorable" if is_favorable else "adverse",
-            is_judged=self.judging.judges_impact(is_favorable),
-        )
-        is_nobodys = not is_favorable and np.nanmax(pairs.values, initial=0) == 0
-        contrasts = []
-        for group, side in enumerate(sides):
-            rival = int(to_best.rivals[group])
-            contrast = replace(
-                like,
-                group=side,
-                ratio=_UNBOUNDED if is_nobodys and pairs.defined[group] else ratios.item(group),
-                declined=Reason(EXCLUDED, side.name) if self._is_excluded[group] else None,
-            )
-            if contrast.verdict in (EXCEEDS, INCONCLUSIVE):
-                to_rival = pairs.all_pairs.ratio.item((group, rival))
-                contrast = replace(contrast, rival=sides[rival], to_rival=to_rival)
-            contrasts.append(contrast)
-        return contrasts
+        sides = self._sides(self._rates[0 if to_best.sign > 0 else 1])
+        return ratios_to_best(to_best, sides, self._is_excluded)
 
     def _p_value(self, group: int, highest: int) -> float:
         """Fisher's. With weights or clusters, it is of the counts that are worth as much."""

@@ -10,15 +10,15 @@ import numpy as np
 from fairboot.core.contrast import Against, Contrast, Family, Reason, Side
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import IMPACT, RATES, SELECTION, Rate, divide, plain_form
-from fairboot.core.quantities import quantity
+from fairboot.core.quantities import NET_BENEFIT, quantity
 from fairboot.core.sample import Outputs, Sample
 from fairboot.core.scopes import Scope
 from fairboot.core.standard import Standard
 from fairboot.core.verdicts import NO_INTERVAL, Band, Gaps, Limits
 from fairboot.errors import InputError
 from fairboot.stats.estimators.deviations import Deviations
-from fairboot.stats.estimators.estimated import Estimated
-from fairboot.stats.estimators.rates import SampledRate
+from fairboot.stats.estimators.estimated import Estimated, OfRate
+from fairboot.stats.estimators.means import ROUNDING
 
 SPARE = 5  # what is seen beside the judged gaps gets a further fifth of their error rate
 POSITIVE = 0.8  # the least mean ÷ mean size of values that count as positive, despite a few
@@ -81,6 +81,11 @@ def _value_tolerance(tolerance: float | str, outputs: Outputs, standard: Standar
     return share * abs(float(mean))
 
 
+def _is_rounding(gap: Interval, sides: tuple[Side, Side]) -> bool:
+    """As where pay follows a fixed scale."""
+    return all(abs(end) < ROUNDING * abs(sides[0].value) for end in gap)
+
+
 def error_sets(metric: str, metrics: Collection[str], standard: Standard, parts: int) -> int:
     """Among how many sets of intervals the error rate is shared, as one of these `metrics` has it.
 
@@ -134,8 +139,11 @@ class Judging:
         metric = quantity(name)
         band = usual_band(standard) if metric.has_ratio else None
         if "value" not in metric.needs and outputs.target is None:
-            limits = Limits(max(standard.tolerance, metric.least_tolerance), ratio=band)
-            return cls(name, limits, favorable, standard, sets)
+            tolerance = max(standard.tolerance, metric.least_tolerance)
+            if name == NET_BENEFIT:  # which is at most the prevalence
+                label = outputs.known(outputs.outcomes.label)
+                tolerance *= float(np.average(label, weights=outputs.sample.total))
+            return cls(name, Limits(tolerance, ratio=band), favorable, standard, sets)
         values = outputs.by_row("mean_error" if "label" in metric.needs else name)
         limits = Limits(np.nan, standard.sd_tolerance, band)
         if standard.value_tolerance is not None:
@@ -215,7 +223,7 @@ class Judging:
         if self.standard.log:
             ratio = difference.exponentiated()
         complement = NO_INTERVAL
-        if self.limits.complement and isinstance(estimated.estimates, SampledRate):
+        if self.limits.complement and isinstance(estimated.estimates, OfRate):
             complement = estimated.estimates.complement_ratios(one, other, alpha)
         return Gaps(difference, ratio, complement, self.standardized(difference, one, other, alpha))
 
@@ -232,6 +240,8 @@ class Judging:
         declined: Reason | None = None,
     ) -> Contrast:
         """One that is `declined` loses its confidence limits."""
+        if _is_rounding(gaps.difference, sides):
+            gaps = gaps._replace(difference=Interval(0.0, 0.0, 0.0))
         if declined:
             gaps = Gaps(*(Interval(scale.estimate) for scale in gaps))
         return Contrast(

@@ -9,12 +9,13 @@ import numpy as np
 from fairboot.core.controls import Strata, compared_within
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import SELECTION
-from fairboot.core.records import Record
+from fairboot.core.records import NAN, Record
 from fairboot.core.sample import Outputs, Sample
 from fairboot.core.standard import Standard
 from fairboot.limits import MAX_REGRESSION_CELLS, MAX_REGRESSION_TERMS
 from fairboot.stats.estimators import regression
 from fairboot.stats.estimators.linear_terms import LinearTerms, Term
+from fairboot.stats.estimators.means import FEWEST_UNITS
 from fairboot.stats.estimators.normal import student
 from fairboot.stats.estimators.regression import Fitted, key_of
 from fairboot.stats.estimators.sandwich import by_unit
@@ -43,11 +44,13 @@ class PlainRegression:
     outcome: np.ndarray
     decides: bool
     standard: Standard
+    some_rows: bool
 
     @classmethod
     def of(cls, outputs: Outputs, standard: Standard) -> "PlainRegression":
         sample, outcome = _rows(outputs)
-        return cls(LinearTerms(sample), outcome, outputs.decides, standard)
+        some_rows = bool(sample.count.sum() < outputs.sample.count.sum())
+        return cls(LinearTerms(sample), outcome, outputs.decides, standard, some_rows)
 
     @property
     def _alpha(self) -> float:
@@ -89,6 +92,14 @@ class PlainRegression:
         names = {"term": term.name, "base": term.base, "group": group}
         return self._shared | names | {"n": self.terms.people(term)}
 
+    def _is_of_few(self, term: Term) -> bool:
+        """A robust error comes from a category's own residuals, and those of a few are near 0."""
+        sample = self.terms.sample
+        people = sample.count.sum() if term.code is None else sample.count @ term.values(0)
+        if self._row(term)["group"] is not None:
+            people = min(people, sample.by_group(sample.count)[sample.attribute.reference])
+        return bool(people < FEWEST_UNITS)
+
     def _without_fit(self, why: str) -> list[Record]:
         return [self._row(term) | {"declined": why} for term in self.terms.of_groups]
 
@@ -107,6 +118,8 @@ class PlainRegression:
                 row["declined"] = "collinear" if key_of(term) in fitted_terms else "one_decision"
             else:
                 row |= fitted.columns(at, self._alpha)
+                if self._is_of_few(term):
+                    row |= dict.fromkeys(("low", "high", "std_error", "p_value"), NAN)
                 if self.decides or self.standard.log:
                     slope = Interval(row["estimate"], row["low"], row["high"])
                     row |= slope.exponentiated().item().columns("ratio")
@@ -135,7 +148,11 @@ class PlainRegression:
         unexplained = self._interval(
             float(fitted.slopes[step]), matrix @ fitted.bread[step] * fitted.residuals
         )
-        row = self._shared | {"raw": raw} | unexplained.columns("unexplained")
+        row = (
+            self._shared
+            | {"raw": raw, "some_rows": self.some_rows}
+            | unexplained.columns("unexplained")
+        )
         row["group"] = sample.attribute.groups[self.terms.design.terms[step].code or 0]
         for control, own in self.terms.of_controls.items():
             is_own = np.isin(np.arange(len(fitted.slopes)), self.terms.places(own))
@@ -153,4 +170,5 @@ class PlainRegression:
         steps = [] if self._obstacle else self.terms.places(self.terms.of_groups)
         if len(steps) < len(self.terms.of_groups):  # a gap would then be to several groups at once
             return []
+        steps = [step for step in steps if not self._is_of_few(self.terms.design.terms[step])]
         return [row for step in steps for row in self._explained(step)]

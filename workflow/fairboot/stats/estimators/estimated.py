@@ -1,5 +1,6 @@
 """What an estimator gives for each group."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
@@ -29,6 +30,14 @@ class Estimates(Protocol):
     def limits(self, alpha: float) -> Interval: ...
 
     def contrasts(self, one: Any, other: Any, alpha: float) -> tuple[Interval, Interval]: ...
+
+
+class OfRate(ABC):
+    """Estimates of a rate, whose complement may be held to a limit too."""
+
+    @abstractmethod
+    def complement_ratios(self, one: Any, other: Any, alpha: float) -> Interval:
+        """The ratios of 1 − the rate."""
 
 
 @dataclass(frozen=True)

@@ -168,7 +168,7 @@ def _ridge(gram: np.ndarray, penalties: np.ndarray) -> tuple[np.ndarray, bool]:
 
 @dataclass(frozen=True)
 class Fit:
-    """Of targets × rows. `guides` are the two combinations of them that choose among the terms."""
+    """Of targets × rows. `guides` are the combinations of them that choose among the terms."""
 
     terms: Terms
     targets: np.ndarray
@@ -244,7 +244,7 @@ class Fit:
         """With the further terms last: Cholesky's factor, and the slopes."""
         gram, moments = self._sums
         size = len(gram)
-        more = 2 * len(BENDS) + len(self._steps)
+        more = len(self.guides) * len(BENDS) + len(self._steps)
         across = np.zeros((more, size + more + len(self.targets)))
         for rows, block in self.terms.blocks():
             further = self._further(rows)

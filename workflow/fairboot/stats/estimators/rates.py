@@ -12,7 +12,7 @@ from fairboot.core.summary import Summary
 from fairboot.stats.estimators import intervals
 from fairboot.stats.estimators.clusters import ClusterEffect, Clusters
 from fairboot.stats.estimators.crossed import Crossing
-from fairboot.stats.estimators.estimated import Estimated
+from fairboot.stats.estimators.estimated import Estimated, OfRate
 from fairboot.stats.estimators.intervals import PAIR_TRIM, WeightedCount
 from fairboot.stats.estimators.weights import cell_weights
 
@@ -49,7 +49,7 @@ class Design:
 
 
 @dataclass(frozen=True)
-class SampledRate:
+class SampledRate(OfRate):
     """One rate in every group, with limits for it alone or for a contrast of two groups."""
 
     design: Design
@@ -222,7 +222,6 @@ class SampledRate:
         )
 
     def complement_ratios(self, one: Any, other: Any, alpha: float) -> Interval:
-        """The ratios of 1 − the rate."""
         if self._shares_clusters:
             return self._complement._contrast(one, other, alpha, relative=True)
         return intervals.ratio(*map(Interval.complement, self._sides(one, other, alpha, True)))

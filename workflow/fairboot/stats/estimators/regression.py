@@ -17,6 +17,7 @@ from fairboot.stats.estimators.normal import student
 from fairboot.stats.estimators.sandwich import sandwich
 
 MOST_ROUNDS = 25
+ROUNDING = 1e-10  # of the largest outcome
 FEWEST_SPARE = 2  # degrees of freedom
 
 
@@ -91,7 +92,11 @@ class Fitted:
 def least_squares(terms: LinearTerms, outcome: np.ndarray) -> Fitted:
     bread = np.linalg.inv(terms.design.gram)
     slopes = bread @ ((terms.sample.total * outcome) @ terms.design.matrix)
-    return Fitted(terms, slopes, bread, outcome - terms.design.matrix @ slopes)
+    residuals = outcome - terms.design.matrix @ slopes
+    rounding = ROUNDING * np.abs(outcome).max()
+    if np.abs(residuals).max() <= rounding:  # as where pay follows a fixed scale
+        slopes[np.abs(slopes) <= rounding] = residuals[:] = 0
+    return Fitted(terms, slopes, bread, residuals)
 
 
 def logit(terms: LinearTerms, outcome: np.ndarray) -> Fitted | None:
