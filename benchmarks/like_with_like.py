@@ -1,4 +1,4 @@
-"""AUC by group beside fairlearn, and controls, cut-offs and certificates beside the plain audit.
+"""AUC by group beside fairlearn, and the costlier kinds of audit beside the plain one.
 
 python -m benchmarks.like_with_like
 """
@@ -47,7 +47,11 @@ def million_rows() -> None:
         score=(table.label + rng.normal(size=len(table))).round(6),
     )
     numbers = {f"x{at}": rng.normal(size=len(table)).round(3) for at in range(10)}
+    chances = pd.DataFrame(rng.dirichlet([0.3] * 6, len(table)).round(4), columns=list("abcdef"))
     with scratch() as folder:
+        chances.assign(label=table.label, decision=table.decision).to_csv(
+            estimated := folder / "estimated.csv", index=False
+        )
         table.assign(**numbers, half=rng.integers(2, size=len(table))).to_csv(
             wide := folder / "controls.csv", index=False
         )
@@ -65,6 +69,10 @@ def million_rows() -> None:
             "the same for two groups, with no label": [
                 *fairboot_command("audit", wide, "--group=half", "--decision=decision"),
                 *(f"--control={name}" for name in numbers),
+            ],
+            "six groups as probabilities": [
+                *fairboot_command("audit", estimated, "--label=label", "--decision=decision"),
+                *(f"--probability={name}={name}" for name in chances),
             ],
             "certify one cut-off": [*certify, "--score=score"],
             "certify by group": [*certify, "--score=score", "--by-group"],

@@ -1,4 +1,5 @@
-# Approvals by race, raw and among applicants who are alike. The table is made up by generate.py.
+# Approvals by race, raw and among applicants who are alike; and where race is estimated.
+# The tables are made up by generate.py.
 datasets:
   loans:
     path: loans.csv
@@ -6,3 +7,8 @@ datasets:
     favorable: true
     sensitive: race
     control: [credit_score, debt_to_income, purpose]
+  estimated:
+    path: estimated.csv
+    decisions: approved
+    favorable: true
+    probability: {White: white, Black: black, Hispanic: hispanic}

@@ -177,3 +177,60 @@ def test_the_notebook_and_the_figure_withhold_a_group_of_a_few():
     assert "withheld" in certified(table)._repr_html_()
     assert "withheld" not in certified(drawn())._repr_html_()
     assert certified(drawn(), by_group=True).plot().get_ylabel() == "accuracy, %"
+
+
+def counted(rates, positives=50_000):
+    """A candidate `m` with these true positive rates, and few false ones."""
+    rows = [
+        (group, label, decision, round(positives * share))
+        for group, rate in zip("ab", rates, strict=True)
+        for label, own in ((1, rate), (0, 0.05))
+        for decision, share in ((1, own), (0, 1 - own))
+    ]
+    return pd.DataFrame(rows, columns=["g", "y", "m", "n"])
+
+
+def candidate(table, **options):
+    return certified(table, **{"score": None, "candidate": "m", "count": "n"} | options)
+
+
+def test_the_findings_name_the_ratio_that_is_limited():
+    refused = candidate(counted([0.95, 0.9]), tolerance=0.1)
+    assert "a ratio of 0.50 in the false negative rate" in refused.findings[1]
+    adverse = candidate(counted([0.5, 0.3]), metric="disparate_impact", favorable=False)
+    assert "a ratio under 0.8 in the rate of negative decisions." in adverse.findings[1]
+
+
+def test_blanks_in_one_candidate_cannot_hide_the_gap_of_another():
+    table = counted([0.8, 0.5])
+    table["other"] = table.m.where((table.g == "a") | (table.m == 1))
+    with pytest.raises(fairboot.InputError, match="'other' has no value"):
+        candidate(table, candidate=["m", "other"])
+    audit = fairboot.audit(table, label="y", group="g", decision="other", count="n")
+    assert "of 'b' and 0% of the others" in " ".join(audit.warnings)
+
+
+def test_predict_follows_the_coding_of_a_candidate():
+    table = counted([0.7, 0.7])
+    assert candidate(table).predict([0, 1]).tolist() == [0, 1]
+    turned = candidate(table.assign(m=1 - table.m), decision_positive=0)
+    assert turned.predict([0, 1]).tolist() == [1, 0]
+
+
+def test_a_group_with_one_score_is_named_and_its_workbook_is_written(tmp_path):
+    table = pd.concat([drawn(), pd.DataFrame({"g": ["c"], "y": True, "s": 0.0})])
+    assert "everyone in “c” has the same score" in certified(table, by_group=True).findings[0]
+    certified(table).to_excel(tmp_path / "book.xlsx")
+    (row,) = pd.read_excel(tmp_path / "book.xlsx", "certificate", engine="openpyxl").itertuples()
+    assert np.isnan(row.best_gap) and row.scarcest_group == "c"
+
+
+def test_a_rule_keeps_a_part_of_the_best_one_s_gain_and_says_when_accuracy_is_idle():
+    for seed in range(8):
+        (row,) = (
+            certified(drawn(rows=2_000, seed=seed), by_group=True).table("certificate").itertuples()
+        )
+        gain = row.best_accuracy - row.constant_accuracy
+        assert not row.accuracy < row.constant_accuracy + gain / 4
+    rare = counted([0.3, 0.3]).pipe(lambda x: x.assign(n=x.n * np.where(x.y, 1, 50)))
+    assert "one decision for all would be 98.0% accurate" in candidate(rare).findings[2]

@@ -87,3 +87,10 @@ def test_a_score_that_does_worse_than_treating_everyone_is_named():
 def test_net_benefit_needs_a_risk_to_act_at():
     with pytest.raises(fairboot.InputError, match="threshold"):
         audited(patients(), score="risk", label="sick", metric="net_benefit")
+
+
+def test_the_tolerance_of_net_benefit_is_a_share_of_the_most_that_it_can_be():
+    table = patients()
+    result = audited(table, label="sick", score="risk", threshold=0.2, metric="net_benefit")
+    (tolerance,) = result.gaps.query("metric == 'net_benefit'").tolerance
+    assert tolerance == pytest.approx(0.1 * table.sick.mean())

@@ -83,3 +83,13 @@ def test_a_stage_that_few_reached_is_withheld(tmp_path):
     audited(funnel(women=(0.5, 0.06, 1 / 3), people=(100, 2000))).to_excel(tmp_path / "book.xlsx")
     women = pd.read_excel(tmp_path / "book.xlsx", "stages", engine="openpyxl").query("group == 'F'")
     assert np.array_equal(women.rate.isna(), [False, False, True, False])
+
+
+def test_each_stage_may_have_its_own_word_for_passing():
+    table = funnel()
+    words = {"screened": "pass", "interviewed": "advance", "offered": "Offer"}
+    worded = table.assign(**{x: table[x].map({1: word, 0: "out"}) for x, word in words.items()})
+    result = audited(worded, positive=list(words.values()))
+    assert result.stages.ratio.tolist() == audited(table).stages.ratio.tolist()
+    with pytest.raises(fairboot.InputError, match="'hired'"):
+        audited(worded, positive=[*words.values(), "hired"])

@@ -170,3 +170,22 @@ def test_a_page_has_no_coefficient_of_one_person(tmp_path):
         .estimate
     )
     assert np.isnan(shown["dept=board"]) and shown["intercept"] != terms["intercept"]
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_rounding_is_no_gap_where_pay_follows_a_scale(log):
+    table = staff(rows=1200)
+    table["pay"] = table.dept.map({"a": 41_234.57, "b": 52_345.67, "c": 70_000.01})
+    result = audited(table, value="pay", control="dept", log=log)
+    assert (result.adjusted.estimate == 0).all() and not result.adjusted.real.any()
+    assert not (result.regression.query("group == group").p_value < 0.05).any()
+
+
+def test_a_group_of_one_gets_no_error_and_blanks_in_a_control_are_named():
+    table = staff().query("sex != 'X'")
+    table = pd.concat([table, table[:1].assign(sex="X", pay=123_456)], ignore_index=True)
+    table.loc[:20, "x"] = np.nan
+    result = audited(table, value="pay")
+    errors = result.regression.set_index("term").std_error
+    assert np.isnan(errors["sex=X"]) and errors["sex=F"] > 0
+    assert set(result.explained.group) == {"F"} and "of those with every control" in repr(result)

@@ -232,6 +232,8 @@ def test_every_column_has_its_declared_type():
         "stages",
         "stage_gaps",
         "net_benefit",
+        "estimators",
+        "probabilities",
     }:
         assert found.records(name)
         for record in found.records(name):

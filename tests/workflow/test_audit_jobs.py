@@ -32,6 +32,10 @@ def test_the_examples_give_the_audits_tables_and_fail_its_gate(tmp_path):
             "group": "race",
             "control": ["credit_score", "debt_to_income", "purpose"],
         },
+        ("estimated", "gaps impact"): {
+            "decision": "approved",
+            "probability": {"White": "white", "Black": "black", "Hispanic": "hispanic"},
+        },
         ("salaries", "adjusted regression explained"): {
             "value": "pay",
             "log": True,

@@ -31,14 +31,12 @@ def _could_cross_fit(report: Report, datasets: Iterable[str]) -> bool:
 def _to_learn(report: Report, claim: Claim) -> str:
     """For groups that are estimated."""
     rows = about(report.tables["estimators"], claim.subject)
-    needs = [
-        x["known_needed"] for x in rows if x["metric"] == claim.metric and x["group"] in claim.names
-    ]
+    needs = [row["known_needed"] for row in rows if row["metric"] == claim.metric]
     needed = max((x for x in needs if not is_missing(x)), default=None)
     people = sum(row["rows"] for row in about(report.tables["people"], claim.subject))
     how = "and give that as --group with --known-at-random"
     if needed is None:
-        return f"learn the true group of some hundreds of people, drawn at random, {how}"
+        return f"learn the true group of more people, drawn at random, {how}"
     if needed > people:
         return (
             f"learn everyone's true group, {how}; even so, a gap this near its limit may take"

@@ -16,7 +16,7 @@ from fairboot.report.sentences import sentence
 from fairboot.report.words.advice import next_step
 from fairboot.report.words.caveats import caveats
 from fairboot.report.words.certificate import certificate_sentences
-from fairboot.report.words.findings import Sentence, finding, setting
+from fairboot.report.words.findings import Sentence, findings, setting
 from fairboot.report.words.models import mitigation_in_brief, versus_in_brief
 from fairboot.report.words.search import search_in_brief
 
@@ -77,7 +77,7 @@ def answer(report: Report) -> Answer:
     if is_full and len(claims) > 1 and any(caveat.clause for caveat in noted):
         claims = claims[:-1]
         noted = caveats(report, choice, claims)
-    stated = [finding(report, choice, claim) for claim in claims]
+    stated = list(findings(report, choice, claims))
     if clauses := "; ".join(caveat.clause for caveat in noted if caveat.clause):
         stated.append(Sentence("", f"{capital(clauses)}."))
     sentences = (before + stated + after + _steadiness(report))[:room]

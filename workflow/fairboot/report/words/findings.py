@@ -1,5 +1,6 @@
 """A claim as a report opens with it: of which data and models it is said."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from fairboot.core.records import GIVEN, Subject, is_missing
@@ -10,6 +11,7 @@ from fairboot.findings.claims import Claim
 from fairboot.report.formats import capital, listed, quoted
 from fairboot.report.report import Report
 from fairboot.report.sentences import (
+    ASSUMING,
     END_TO_END,
     Voice,
     circumstance,
@@ -77,7 +79,7 @@ def _named_reference(report: Report, choice: Choice, claim: Claim) -> str:
     return f", with {level_of(claim, level)} for the reference, {quoted(reference)}"
 
 
-def finding(report: Report, choice: Choice, claim: Claim) -> Sentence:
+def _finding(report: Report, choice: Choice, claim: Claim) -> Sentence:
     words = setting(report, claim.subject, claim.scope is Subgroup) + circumstance(claim.contrast)
     if claim.subject.dataset in report.controlled and claim.scope is Raw:
         words.append("without the controls")
@@ -90,3 +92,12 @@ def finding(report: Report, choice: Choice, claim: Claim) -> Sentence:
     )
     lead = capital(", ".join([*words, standing(claim, spoken)]))
     return Sentence(lead, _models(report, claim, alike) + said)
+
+
+def findings(report: Report, choice: Choice, claims: list[Claim]) -> Iterator[Sentence]:
+    """What estimated groups assume is said once."""
+    is_said = False
+    for claim in claims:
+        lead, rest = _finding(report, choice, claim)
+        yield Sentence(lead, rest.replace(ASSUMING, "on the same assumption") if is_said else rest)
+        is_said |= ASSUMING in rest

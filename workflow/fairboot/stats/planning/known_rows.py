@@ -7,7 +7,7 @@ from fairboot.core.contrast import Contrast
 from fairboot.core.metrics import divide
 from fairboot.core.quantities import group_metric
 from fairboot.core.records import NAN
-from fairboot.core.verdicts import INCONCLUSIVE, UNDEFINED
+from fairboot.core.verdicts import EXCEEDS
 from fairboot.stats.estimators.likely_groups import LikelyGroups
 
 FEWEST = 300  # known rows, with which the intervals were checked
@@ -25,7 +25,7 @@ def known_to_settle(
     gap: Contrast, groups: LikelyGroups, pair: tuple[int, int], alpha: float
 ) -> float:
     """Drawn at random from all the rows. It may be more than there are."""
-    if gap.verdict not in (INCONCLUSIVE, UNDEFINED) or not gap.is_judged:
+    if gap.verdict == EXCEEDS or not gap.is_judged:
         return NAN
     among, outcome = groups.rows_of(group_metric(gap.metric))
     count = groups.outputs.sample.count
