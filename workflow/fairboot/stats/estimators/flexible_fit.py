@@ -133,6 +133,7 @@ class Terms:
     def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
         """Some rows at a time, with their terms × rows. Each block overwrites the one before."""
         one, other = self._pairs
+        runs = np.unique(one, return_index=True, return_counts=True)
         first_hinge = 1 + self.numbers.shape[1] + self.flags.shape[1]
         first_product = first_hinge + self.knots.size
         room = np.empty(len(self.penalties) * ROWS_AT_ONCE)
@@ -147,7 +148,9 @@ class Terms:
             hinges = block[first_hinge:first_product].reshape(*self.knots.shape, size)
             np.subtract(numbers[:, None], self.knots[..., None], out=hinges)
             np.maximum(hinges, 0, out=hinges)
-            np.multiply(lines[one], lines[other], out=block[first_product:])
+            for line, at, count in zip(*runs, strict=True):  # by slices, which copy nothing
+                products = block[first_product + at :][:count]
+                np.multiply(lines[line], lines[other[at] :][:count], out=products)
             yield rows, block
 
 
@@ -188,8 +191,10 @@ class Fit:
         gram = np.zeros((size, size))
         moments = np.zeros((size, len(self.targets)))
         for rows, block in self.terms.blocks():
-            moments += block @ (self._weights[rows] * self.targets[:, rows]).T
-            block *= np.sqrt(self._weights[rows])
+            weights = self._weights[rows]
+            moments += block @ (weights * self.targets[:, rows]).T
+            if (weights != 1).any():
+                block *= np.sqrt(weights)
             gram += block @ block.T
         return gram, moments
 
