@@ -11,7 +11,7 @@ from benchmarks.audit_calibration import name_of
 from fairboot.seeds import generator
 
 
-def _means(cell, trials):
+def means_of(cell, trials):
     with threadpool_limits(1):
         found = [cell(generator(name_of(cell), trial)) for trial in range(trials)]
     return 100 * pd.DataFrame(found).astype(float).mean()
@@ -22,6 +22,6 @@ def run(cells, digits=1):
     trials, word = [*sys.argv[1:], *["1000", ""][len(sys.argv) - 1 :]]
     cells = [cell for cell in cells if word in name_of(cell)]
     with ProcessPoolExecutor() as pool:
-        means = pool.map(partial(_means, trials=int(trials)), cells)
+        means = pool.map(partial(means_of, trials=int(trials)), cells)
         table = pd.DataFrame(means, map(name_of, cells))
     print(table.round(digits).to_string(na_rep=""))

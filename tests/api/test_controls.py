@@ -98,7 +98,7 @@ def test_rows_with_no_one_to_compare_with_are_counted_and_leave_the_raw_gap_alon
     frame = people().assign(years=np.arange(300.0))
     frame.loc[:9, "years"], frame.loc[280:, "group"] = np.nan, "a"
     options = {"decision": "decision", "group": "group", "joint": False}
-    frame["band"] = pd.cut(frame.years, [0, 100, 279, 300]).astype("str")
+    frame["band"] = pd.cut(frame.years, [0, 100, 279, 300], labels=list("xyz"))
     found = audit(frame, **options, control="band")
     assert found.gaps.equals(audit(frame, **options).gaps)
     assert found.adjusted[["rows_used", "rows_unmatched", "strata"]].values.tolist() == [

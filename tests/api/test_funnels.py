@@ -51,7 +51,7 @@ def test_zeros_after_a_failed_stage_are_as_blanks():
 
 
 def test_those_who_withdraw_still_count_at_the_stages_before():
-    withdrawn = pd.DataFrame([["F", 1, None, None, 500]], columns=funnel().columns)
+    withdrawn = pd.DataFrame([["F", 1, np.nan, np.nan, 500]], columns=funnel().columns)
     result = audited(pd.concat([funnel(), withdrawn]))
     women = result.stages.query("group == 'F'")
     assert women.rows.tolist() == [2500, 1200, 360, 2500] and women.selected.iloc[0] == 1700

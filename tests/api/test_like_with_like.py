@@ -10,6 +10,7 @@ from scipy import stats
 
 import fairboot
 from benchmarks import like_calibration as study
+from benchmarks.cells import means_of
 from tests.findings.test_defaults import audit, counts
 from tests.support import Folder
 
@@ -118,7 +119,7 @@ def test_a_missing_number_is_compared_with_no_one_unless_it_is_a_group():
 
 @pytest.mark.parametrize("shape", ["curved", "stepped", "interacting"])
 def test_adjusted_gaps_cover_and_stay_narrow(shape):
-    found = study.run(partial(study.confounded, shape=shape, rows=800, controls=3), 60)
+    found = means_of(partial(study.confounded, shape=shape, rows=800, controls=3), 60)
     assert found.covered >= 88 and found.width < 17 and abs(found.bias) < 1.5
 
 
@@ -223,6 +224,6 @@ def test_the_ratio_of_matched_values_gains_too():
 
 
 def test_matched_designs_cover_and_keep_their_power():
-    found = study.run(partial(study.matched, templates=200, gap=0.07), 150)
+    found = means_of(partial(study.matched, templates=200, gap=0.07), 150)
     assert min(found["covered"], found["ratio covered"]) >= 92
     assert found["real"] >= found["real by paired t"] - 8

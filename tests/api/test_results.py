@@ -70,7 +70,8 @@ def test_a_plan_shows_plots_and_pickles_and_is_still_a_dataframe():
 
 
 def test_an_audit_of_a_lazy_frame_pickles_without_it():
-    lazy = duckdb.connect().from_df(FRAME)
+    connection = duckdb.connect()
+    lazy = connection.from_df(FRAME)
     found = fairboot.audit(lazy, score="skill", threshold=0, group="group")
     copy = pickle.loads(pickle.dumps(found))
     assert copy.gaps.equals(found.gaps)

@@ -14,6 +14,9 @@ from fairboot.steps.job import Job
 from fairboot.stored.parquet import read_records
 from tests.support import people
 
+# The tests of these two have whole studies.
+METHODS = [name for name in MITIGATIONS if name not in ("certified", "leave_out")]
+
 
 def fit(folder, table, spoil=None, **config):
     """Each fitting job's records. `spoil` changes the table once the split has been drawn."""
@@ -76,10 +79,10 @@ def test_held_out_rows_cannot_influence_anything_fitted(tmp_path):
     config = {
         "learners": [{"name": "logreg_l2", "out_of_fold": True}],
         "inputs": "aware",
-        "mitigations": list(MITIGATIONS),
+        "mitigations": METHODS,
     }
     clean, spoiled = fit(tmp_path, table, **config), fit(tmp_path, table, spoil, **config)
-    assert len(clean) == len(MITIGATIONS) + 2
+    assert len(clean) == len(METHODS) + 2
     for name, records in clean.items():
         for ours, theirs in zip(records, spoiled[name], strict=True):
             kept = slice(None) if ours.get("part") == "training" else slice(20)

@@ -29,7 +29,7 @@ def test_figures_in_the_page_equal_the_csv_tables(visit, paper):
         ("gaps", "estimate"): (
             paper.table("gaps")
             .query("judged")
-            .sort_values(["verdict", "real"], ascending=[True, False]),
+            .sort_values(["verdict", "real"], ascending=[True, False], kind="stable"),
             "{0:+.1f} [{1:+.1f}, {2:+.1f}]",
         ),
         ("overview", "estimate"): (

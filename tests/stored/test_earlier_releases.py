@@ -60,6 +60,7 @@ def test_pickled_results_give_their_tables_findings_and_files(stored, file):
             result.to_excel(stored.path / "book.xlsx")
 
 
+@pytest.mark.skipif(pd.__version__ < "3", reason="The release pickled them with pandas 3.")
 def test_saved_models_decide_as_they_did(stored):
     rows = pd.read_csv(stored.path / "t.csv")
     files = list(stored.results.glob("models/*/*/*/*/model.pkl"))

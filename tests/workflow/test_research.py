@@ -79,7 +79,10 @@ def test_an_audit_of_the_predictions_gives_the_studys_figures(research):
 
 def test_a_metric_of_ones_own_is_computed_by_group_and_said_to_be_uncalibrated(research):
     rows = pd.read_parquet(file_of(research, "none", "predictions.parquet")).query("split == 0")
-    expected = [matthews_corrcoef(own.label, own.decision) for _, own in rows.groupby("group")]
+    expected = [
+        matthews_corrcoef(own.label, own.decision)
+        for _, own in rows.groupby("group", observed=True)
+    ]
     found = research.table("groups").query("mitigation == 'none' and split == 0")
     assert found[found.metric.str.endswith("corrcoef")].estimate.tolist() == pytest.approx(expected)
     assert research.table("warnings").warning.str.contains("none of fairboot's calibration").any()

@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from fairboot.core.metrics import divide
 from fairboot.core.summary import tally
 from fairboot.data.columns.categories import Categories
 from fairboot.data.dataset import Dataset
@@ -38,9 +37,10 @@ def warn_of_uneven_losses(
             (division.codes + np.int64(1)) * 2 + is_lost, 2 * len(division.names) + 2, sieve.count
         )
         kept, lost = cells.reshape(-1, 2)[1:].T
-        shares = divide(lost, kept + lost)
-        others = divide(lost.sum() - lost, (kept + lost).sum() - kept - lost)
-        excess = np.nan_to_num(shares - others) * (lost >= MANY_LOST)
+        people = kept + lost
+        shares = lost / people.clip(1)
+        others = (lost.sum() - lost) / (people.sum() - people).clip(1)
+        excess = (shares - others) * (lost >= MANY_LOST)
         if excess.max(initial=0) > UNEVEN:
             at = excess.argmax()
             sieve.table.note(

@@ -27,6 +27,7 @@ from fairboot.data.files.typed import from_arrow
 from fairboot.data.loading import named_columns
 from fairboot.data.other_columns import is_text, total_words, with_other_columns
 from fairboot.data.table import Request, Table, column_names, fold
+from fairboot.data.text_type import TEXT
 from fairboot.errors import InputError
 from fairboot.spec.table import TableSpec
 
@@ -103,7 +104,7 @@ def _from_path(path: Path, request: Request, spec: TableSpec) -> Table:
     for piece in pieces:
         held.append(piece)
         rows += len(piece.frame)
-        if rows > HELD_WHOLE and all(dtype == "str" for dtype in piece.frame.dtypes):
+        if rows > HELD_WHOLE and all(dtype == TEXT for dtype in piece.frame.dtypes):
             from fairboot.data.engines.streaming import collapse_pieces
 
             words = total_words(held[0], path, request, spec)
@@ -134,6 +135,14 @@ def _refuse_unaddressable(names: list[str], request: Request) -> None:
 
 def _is_from(native: Any, *packages: str) -> bool:
     return type(native).__module__.startswith(packages)
+
+
+def _by_place(frame: Any, places: list[int]) -> Any:
+    """Those columns, as c0, c1 and so on. DuckDB may take a name with a dot for a table's."""
+    if frame.implementation.is_duckdb():
+        columns = (f"#{place + 1} as c{at}" for at, place in enumerate(places))
+        return nw.from_native(frame.to_native().select(", ".join(columns)))
+    return frame.select(**{f"c{at}": nw.nth(place) for at, place in enumerate(places)})
 
 
 def _from_other_frame(native: Any, request: Request, spec: TableSpec) -> Table:
@@ -172,7 +181,7 @@ def _from_other_frame(native: Any, request: Request, spec: TableSpec) -> Table:
                 f" session's zone, {zone}. Set that zone, or give dates."
             )
     try:
-        frame = frame.select(**{f"c{n}": nw.col(spelt[at]) for n, at in enumerate(picked)})
+        frame = _by_place(frame, picked)
         if isinstance(frame, nw.LazyFrame):
             return collapse(frame, like, spec)
         return replace(

@@ -26,6 +26,7 @@ from fairboot.data.dataset import Dataset
 from fairboot.data.doubts import warn_of_doubts, warn_of_uneven_losses
 from fairboot.data.sieve import Sieve
 from fairboot.data.table import Request, Table, fold
+from fairboot.data.text_type import TEXT
 from fairboot.limits import MAX_PEOPLE, MAX_WEIGHT
 from fairboot.spec.columns import MEDIAN, Label, Selection
 from fairboot.spec.table import TableSpec
@@ -63,7 +64,7 @@ def _blank_rows(frame: pd.DataFrame) -> np.ndarray:
         rest = column if blank.all() else column[blank]
         empty = rest.isna().to_numpy()
         if rest.dtype.kind not in "biuf":
-            empty = empty | (rest.astype("str").str.strip() == "").to_numpy(bool)
+            empty = empty | (rest.astype(TEXT).str.strip() == "").to_numpy(bool)
         blank = empty.copy() if rest is column else _narrow(blank, empty)
     return blank
 

@@ -11,6 +11,7 @@ from fairboot.data.columns.totals import MOST_OTHER_COLUMNS, has_total_word, may
 from fairboot.data.files.pieces import is_parquet, read_pieces
 from fairboot.data.files.sources import files_of, is_in_parts, partition_values
 from fairboot.data.table import ROWS_A_FILE, Request, Table, fold
+from fairboot.data.text_type import TEXT
 from fairboot.spec.table import TableSpec
 
 
@@ -65,4 +66,4 @@ def total_words(first: Table, path: Path, request: Request, spec: TableSpec) -> 
             # Subtotals of a value recur, and one at the very end shows in the arithmetic.
             if not marked and not spec.count:
                 break
-    return pd.concat(marked).astype("str") if marked else pd.DataFrame()
+    return pd.concat(marked).astype(TEXT) if marked else pd.DataFrame()

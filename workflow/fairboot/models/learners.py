@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, ParameterGrid
 
 from fairboot.data.splitting import folds
@@ -43,17 +43,19 @@ def _log_likelihood(
 
 def _best_penalty(strengths: list[float], training: Training, splits: list) -> float:
     """What GridSearchCV finds for `logreg_l2`, several times sooner."""
-    search = LogisticRegressionCV(
-        Cs=strengths,
-        l1_ratios=[0],
-        cv=splits,
-        scoring=_log_likelihood,
-        solver="newton-cholesky",
-        use_legacy_attributes=False,
-    )
-    return float(
-        search.fit(training.features, training.label.astype(int), **_weights(training.weight)).C_
-    )
+    features, label = training.features, training.label.astype(int)
+    weights = _weights(training.weight)
+    likelihoods = np.zeros(len(strengths))
+    for fitted, held_out in splits:
+        model = LogisticRegression(solver="newton-cholesky", warm_start=True)
+        of_fitted, of_held_out = (
+            (features[rows], label[rows], *(weight[rows] for weight in weights.values()))
+            for rows in (fitted, held_out)
+        )
+        for at, strength in enumerate(strengths):
+            model.set_params(C=strength).fit(*of_fitted)
+            likelihoods[at] += _log_likelihood(model, *of_held_out)
+    return float(strengths[likelihoods.argmax()])
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from fairboot.data.files.pieces import read_part
 from fairboot.data.loading import named_columns
 from fairboot.data.other_columns import total_words
 from fairboot.data.table import Request
+from fairboot.data.text_type import TEXT
 from fairboot.spec.table import TableSpec
 from fairboot.steps.job import Job
 from fairboot.storage import checksum
@@ -23,7 +24,7 @@ def run(job: Job) -> None:
     frame = frame.join(total_words(table, file, request, spec))
     labels = {name: labels_of(column) for name, column in frame.items() if labels_of(column)}
     frame = frame.astype(dict.fromkeys(labels, object)).astype(dict.fromkeys(labels, float))
-    frame = frame.astype({name: "str" for name, kind in frame.dtypes.items() if kind.kind == "O"})
+    frame = frame.astype({name: TEXT for name, kind in frame.dtypes.items() if kind.kind == "O"})
     kind = frame.groupby(list(frame), dropna=False, sort=False).ngroup()
     first = ~kind.duplicated()
     counted = pa.Table.from_pandas(frame[first], preserve_index=False)

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairboot.data.table import tidy
+from fairboot.data.text_type import TEXT
 
 PERCENT = "%"
 # ISO 4217, without the codes that are everyday words, such as ALL and TOP.
@@ -94,7 +95,7 @@ def _without_spacers(digits: pd.Series) -> pd.Series:
 
 
 def _taken_apart(values: list[str], missing: Collection[str]) -> Amounts:
-    text = pd.Series([tidy(value) for value in values], dtype="str")
+    text = pd.Series([tidy(value) for value in values], dtype=TEXT)
     text = text.mask(text.isin(missing), "").str.replace("[−–—‐‑‒―]", "-", regex=True)
     text = text.mask(text.isin(missing), "")
     matches = pc.extract_regex(pa.array(text), _PARTS)
@@ -108,7 +109,7 @@ def _taken_apart(values: list[str], missing: Collection[str]) -> Amounts:
 
 def amounts(column: pd.Series, missing: Collection[str]) -> Amounts:
     """`missing` are the words, in lower case, that mean no value."""
-    text = column.astype("str").fillna("").str.strip().str.lower()
+    text = column.astype(TEXT).fillna("").str.strip().str.lower()
     text = text.mask(text.isin(missing), "")
     codes = np.zeros(len(text), np.int32)
     is_dressed = ~text.str.fullmatch(_BARE).to_numpy(bool)

@@ -13,6 +13,7 @@ from fairboot.data.columns.numbers import is_typed, numbers
 from fairboot.data.columns.twins import note_twins
 from fairboot.data.sieve import MISSING_REFUSED
 from fairboot.data.table import Table
+from fairboot.data.text_type import TEXT
 from fairboot.limits import MAX_MODELLED_LEVELS, MAX_STRATA
 from fairboot.spec.table import TableSpec
 
@@ -64,7 +65,7 @@ def _is_dated(column: pd.Series) -> bool:
     """Typed dates are written in this way too."""
     if is_typed(column):
         return False
-    written = column.dropna().head(1000).astype("str").str.strip()
+    written = column.dropna().head(1000).astype(TEXT).str.strip()
     return bool(written[written != ""].str.match(r"\d{4}-\d\d-\d\d([ T]|$)").mean() > 0.5)
 
 

@@ -8,6 +8,7 @@ from fairboot.data.columns.groups import parts_of
 from fairboot.data.columns.numbers import as_written, has_codes, is_typed, looks_numeric, numbers
 from fairboot.data.columns.value_labels import Label, values_in_use
 from fairboot.data.table import Table
+from fairboot.data.text_type import TEXT
 from fairboot.spec.table import TableSpec
 
 FEW_VALUES = 5
@@ -21,7 +22,7 @@ def is_numeric(table: Table, name: str) -> bool:
     if has_codes(column):  # a quantity has labels for only a few values, such as a scale's ends
         values = values_in_use(column)
         return sum(isinstance(value, Label) for value in values) <= len(values) / 2
-    text = pd.Series(column.astype("str").unique())
+    text = pd.Series(column.astype(TEXT).unique())
     written = as_written(table, text)
     has_value = (written.digits != "") | written.where(lambda form: not form.is_readable)
     numeric = looks_numeric(text[has_value].str.strip().str.lower().drop_duplicates())

@@ -11,6 +11,7 @@ from fairboot.data.columns.ethnicity import as_one
 from fairboot.data.columns.numbers import numbers
 from fairboot.data.columns.twins import note_twins
 from fairboot.data.table import Table, fold, tidy
+from fairboot.data.text_type import TEXT
 from fairboot.errors import suggest
 from fairboot.limits import MAX_GROUPS
 from fairboot.spec.columns import Selection, Sensitive
@@ -83,7 +84,7 @@ def _refuse_many(table: Table, name: str, count: int) -> None:
 
 def _by_value(table: Table, column: str) -> Categories:
     # An id column is refused from its first rows, before each value is looked at.
-    if (seen := table.column(column).head(100_000).astype("str").nunique()) > 4 * MAX_GROUPS:
+    if (seen := table.column(column).head(100_000).astype(TEXT).nunique()) > 4 * MAX_GROUPS:
         _refuse_many(table, column, seen)
     found = categories(table, column)
     _refuse_many(table, column, len(found.names))

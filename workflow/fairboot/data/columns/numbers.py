@@ -10,6 +10,7 @@ from fairboot.data.columns.amounts import EXPONENT, PERCENT, Amounts, amounts
 from fairboot.data.columns.categories import NO_VALUE, is_single, key
 from fairboot.data.columns.value_labels import checked_codes, labels_of
 from fairboot.data.table import Table
+from fairboot.data.text_type import TEXT
 
 _INDIAN = "[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"  # 12,34,567
 # By decimal mark: a number, with or without the other mark between its thousands.
@@ -69,7 +70,7 @@ def _fits(written: Amounts) -> dict[str, np.ndarray]:
 def looks_numeric(text: pd.Series) -> np.ndarray:
     """Which values are numbers in some notation, or are infinite."""
     written = amounts(text, ())
-    is_infinite = text.astype("str").str.fullmatch(r"(?i)\s*[+-]?inf(inity)?\s*").to_numpy(bool)
+    is_infinite = text.astype(TEXT).str.fullmatch(r"(?i)\s*[+-]?inf(inity)?\s*").to_numpy(bool)
     has_digits = (written.digits != "").to_numpy(bool)
     return np.logical_or(*_fits(written).values()) & has_digits | is_infinite
 
@@ -218,7 +219,7 @@ def has_codes(column: pd.Series) -> bool:
     if not (labels := labels_of(column)):
         return False
     names = [label.name for label in labels if key(label) != key(label.code)]
-    return not looks_numeric(pd.Series(names, dtype="str")).any()
+    return not looks_numeric(pd.Series(names, dtype=TEXT)).any()
 
 
 def numbers(table: Table, name: str) -> np.ndarray:

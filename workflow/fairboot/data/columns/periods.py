@@ -9,6 +9,7 @@ import pandas as pd
 from fairboot.core.summary import Attribute
 from fairboot.data.columns.categories import NO_VALUE, Categories, categories
 from fairboot.data.table import ROWS_A_FILE, Table
+from fairboot.data.text_type import TEXT
 from fairboot.limits import MAX_PERIODS
 from fairboot.spec.watch import PERIODS, MonitorSpec
 
@@ -33,7 +34,7 @@ def _as_written(table: Table, column: str) -> Categories:
         problem = "as a number, 2024.10 is 2024.1. Give periods as text, or as whole numbers."
         raise table.error(problem, column, fractional)
     codes, distinct = pd.factorize(values)
-    text = pd.Series(distinct).astype("str").str.replace(_BESIDES_DATE, "", regex=True)
+    text = pd.Series(distinct).astype(TEXT).str.replace(_BESIDES_DATE, "", regex=True)
     text = text.mask(text.str.strip().str.lower().isin(NO_VALUE), "")
     own = Table(text.to_frame(column), table.source, table.reading, [column], numbered=False)
     found = categories(own, column) if len(text) else Categories(np.array([], int), [])
@@ -54,15 +55,15 @@ def _file_by_file(table: Table, written: Categories) -> tuple[Categories, pd.Ser
 
 def _iso(year: pd.Series, month: pd.Series, day: pd.Series) -> pd.Series:
     century = np.where(year.str.len() == 4, "", np.where(year < "69", "20", "19"))
-    century = pd.Series(century, year.index, "str")
+    century = pd.Series(century, year.index, TEXT)
     return century + year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2)
 
 
 def _in_any_order(text: pd.Series, file: pd.Series, spec: MonitorSpec, refuse: Refuse) -> pd.Series:
     """Dates such as 01/02/2024 or 24/12/31, rewritten in the one order that fits their file."""
     named = text.str.extract(_AROUND_MONTH).dropna()
-    named[1] = named[1].map(lambda name: _MONTH.index(name[:3].lower()) // 4 + 1).astype("str")
-    parts = pd.concat([text.str.extract(f"^{_EITHER_ORDER}$").dropna(), named]).astype("str")
+    named[1] = named[1].map(lambda name: _MONTH.index(name[:3].lower()) // 4 + 1).astype(TEXT)
+    parts = pd.concat([text.str.extract(f"^{_EITHER_ORDER}$").dropna(), named]).astype(TEXT)
     if parts.empty:
         return text
     first, second, third = (parts[at] for at in range(3))
@@ -95,7 +96,7 @@ def _in_any_order(text: pd.Series, file: pd.Series, spec: MonitorSpec, refuse: R
         raise refuse(problem, unclear.reindex(text.index, fill_value=False))
     likeliest = written.where(fits).bfill(axis=1)["day"]
     likeliest = likeliest.fillna(written.where(is_date).bfill(axis=1)["day"]).fillna(written["day"])
-    return likeliest.reindex(text.index).fillna(text).astype("str")
+    return likeliest.reindex(text.index).fillna(text).astype(TEXT)
 
 
 def _may_be_coded_dates(text: pd.Series) -> bool:
@@ -129,7 +130,7 @@ def _dates(
             text.str.extract(own)[0] for own in (r"(?i)Q(\d)", rf"(?i)(?:^|Q\d\W?)({_YEAR})")
         )
         return pd.to_datetime(
-            year + "-" + (quarter.astype(int) * 3).astype("str"), format="%Y-%m"
+            year + "-" + (quarter.astype(int) * 3).astype(TEXT), format="%Y-%m"
         ), "quarter"
     if text.str.fullmatch(rf"{_YEAR}-?W\d\d?").all():
         mondays = text.str.replace("-", "") + "-1"
@@ -165,7 +166,7 @@ def periods(table: Table, spec: MonitorSpec) -> Attribute:
     column = table.find(spec.time)
     written = _as_written(table, column)
     found, file = _file_by_file(table, written)
-    text = pd.Series(found.names, dtype="str")
+    text = pd.Series(found.names, dtype=TEXT)
     if text.empty:
         raise table.error("no row has a date. Check the column.", column)
 

@@ -27,6 +27,7 @@ from fairboot.data.columns.sums import (
     sums_by_cell,
 )
 from fairboot.data.table import ROWS_A_FILE, Table, fold
+from fairboot.data.text_type import TEXT
 from fairboot.spec.table import TableSpec
 
 _SUMS = (
@@ -81,7 +82,7 @@ def may_hold_totals(spec: TableSpec, rows: float = math.inf) -> bool:
 
 
 def has_total_word(column: pd.Series) -> np.ndarray:
-    text = pc.utf8_lower(pa.array(column.astype("str"), pa.large_string()))
+    text = pc.utf8_lower(pa.array(column.astype(TEXT), pa.large_string()))
     return np.asarray(pc.match_substring_regex(text, TOTAL_WORD).fill_null(False))
 
 
@@ -90,14 +91,14 @@ def _labels(column: pd.Series) -> _Labels:
     names = [str(value).strip().lower() for value in ["", *values]]
     names = ["" if name in NO_VALUE else name for name in names]
     merged, distinct = pd.factorize(np.array(names, object))
-    return _Labels(pd.Series(distinct, dtype="str"), merged[codes + 1])
+    return _Labels(pd.Series(distinct, dtype=TEXT), merged[codes + 1])
 
 
 def _may_hold_words(column: pd.Series) -> bool:
     if column.dtype.kind in "biufmM":
         return False
     if len(column) <= _SEARCHED:
-        text = pa.array(column.astype("str"), pa.large_string())
+        text = pa.array(column.astype(TEXT), pa.large_string())
         return bool(pc.any(pc.match_substring_regex(text, "[^-+.,0-9eE ]")).as_py())
     sample = pd.concat([column.head(1000), column.iloc[::101], column.tail(1000)])
     return bool(_labels(sample).is_word.any())

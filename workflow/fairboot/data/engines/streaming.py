@@ -32,6 +32,7 @@ from fairboot.data.files.typed import from_arrow
 from fairboot.data.other_columns import is_text
 from fairboot.data.progress import progress
 from fairboot.data.table import ROWS_A_FILE, Table, fold
+from fairboot.data.text_type import TEXT
 from fairboot.errors import InputError
 from fairboot.limits import MAX_GROUPS
 from fairboot.spec.table import TableSpec
@@ -74,7 +75,7 @@ def _refuse_ids(sample: Table, spec: TableSpec) -> None:
         *(sample.find(c) for c in [*spec.clusters, *spec.exact_columns, *spec.control] if c),
     }
     for name, column in sample.frame.head(_SAMPLE).items():
-        if name not in free and (seen := column.astype("str").nunique()) > 4 * MAX_GROUPS:
+        if name not in free and (seen := column.astype(TEXT).nunique()) > 4 * MAX_GROUPS:
             raise sample.error(
                 f"its first rows hold {seen:,} different values, too many for a decision or for"
                 f" groups, whose limit is {MAX_GROUPS:,}. Give scores as `score` (--score), and"
@@ -85,8 +86,8 @@ def _refuse_ids(sample: Table, spec: TableSpec) -> None:
 
 def _as_text(column: pd.Series, decimal: str | None) -> pa.Array:
     """A number that was stored as one takes the mark that the text around it is read with."""
-    text = column.astype("str")
-    if decimal == "," and column.dtype != "str":
+    text = column.astype(TEXT)
+    if decimal == "," and column.dtype != TEXT:
         is_fraction = column.astype(object).map(lambda cell: isinstance(cell, float | Decimal))
         text = text.mask(is_fraction, text.str.replace(".", ","))
     return pa.array(text)

@@ -17,6 +17,7 @@ import pyarrow.csv
 from fairboot.data.files.header import HEADER_SEARCH, Header, Rows, best_row, find_header
 from fairboot.data.files.text import BLOCK, Text, occurrences
 from fairboot.data.table import Request, Table, coverage
+from fairboot.data.text_type import as_text
 from fairboot.errors import InputError
 
 _PARSERS = 2
@@ -129,7 +130,7 @@ class _Layout:
         """The picked columns of a block, indexed by line."""
         content = _without_padding(block, self.separator).encode()
         misfits: dict[int, pyarrow.csv.InvalidRow] = {}
-        frame = self._parse(content, misfits).to_pandas()
+        frame = self._parse(content, misfits).to_pandas(types_mapper=as_text)
         numbers, records = np.arange(lines.start, lines.stop), len(frame) + len(misfits)
         if records < len(lines) or block[block.rfind("\n", 0, -1) + 1 :].count('"') % 2:
             numbers = self._record_starts(content, lines, records)
@@ -137,7 +138,11 @@ class _Layout:
         if not misfits:
             return frame
         mended = "".join(f"{self._mended(row, numbers[at])}\n" for at, row in misfits.items())
-        rest = self._parse(mended.encode(), {}).to_pandas().set_axis(numbers[list(misfits)])
+        rest = (
+            self._parse(mended.encode(), {})
+            .to_pandas(types_mapper=as_text)
+            .set_axis(numbers[list(misfits)])
+        )
         return pd.concat([frame, rest]).sort_index()
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from fairboot.data.files.text import Text
 from fairboot.data.table import Request, Table, column_names, coverage
+from fairboot.data.text_type import TEXT
 from fairboot.errors import InputError
 
 _decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
@@ -83,5 +84,5 @@ def read_json_lines(path: Path, request: Request) -> Iterator[Table]:
     picked = [keys[at] for at in request.picked(header)]
     for records in _blocks(path, request, nested=any("." in key for key in picked)):
         columns = {key: [record.get(key) for record in records.values()] for key in picked}
-        frame = pd.DataFrame(columns, list(records), dtype=object).astype("str")
+        frame = pd.DataFrame(columns, list(records), dtype=object).astype(TEXT)
         yield request.table(frame.set_axis(column_names(picked), axis=1), header)

@@ -25,6 +25,7 @@ from fairboot.data.files.typed import STATISTICAL, read_parquet, read_statistica
 from fairboot.data.files.workbook import read_workbook
 from fairboot.data.progress import progress
 from fairboot.data.table import ROWS_A_FILE, Request, Table, fold
+from fairboot.data.text_type import TEXT
 from fairboot.errors import InputError
 from fairboot.limits import MAX_FILE_BYTES, too_large
 
@@ -91,7 +92,7 @@ def _file_pieces(file: Path, request: Request) -> Iterator[Table]:
 def _with_partitions(piece: Table, file: Path, request: Request) -> Table:
     values = {name: text for name, text in partition_values(file).items() if not piece.has(name)}
     added = {
-        name: pd.Series(text, piece.frame.index, "str")
+        name: pd.Series(text, piece.frame.index, TEXT)
         for name, text in values.items()
         if request.all_columns or request.names(name)
     }
@@ -129,7 +130,7 @@ def _has_rows(file: Path, request: Request) -> bool:
     for piece in _part_pieces(file, replace(request, all_columns=True, notes=[])):
         in_folders = list(partition_values(file))
         for _, column in piece.frame.drop(columns=in_folders, errors="ignore").items():
-            if (column.dropna().astype("str").str.strip() != "").any():
+            if (column.dropna().astype(TEXT).str.strip() != "").any():
                 return True
     return False
 
@@ -176,7 +177,7 @@ def _in_one_precision(frames: list[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     singles = [{name for name, column in own.items() if is_single(column)} for own in frames]
     mixed = set.union(*singles) - set.intersection(*singles)
     return (
-        frame.astype(dict.fromkeys(own & mixed, "str")).astype(dict.fromkeys(own & mixed, float))
+        frame.astype(dict.fromkeys(own & mixed, TEXT)).astype(dict.fromkeys(own & mixed, float))
         if own & mixed
         else frame
         for frame, own in zip(frames, singles, strict=True)

@@ -10,6 +10,7 @@ import pyarrow as pa
 from fairboot.data.columns.categories import key
 from fairboot.data.columns.value_labels import labelled
 from fairboot.data.table import Request, Table, column_names
+from fairboot.data.text_type import TEXT, as_text
 from fairboot.errors import InputError
 
 STATISTICAL = {".dta": "dta", ".sav": "sav", ".zsav": "sav", ".por": "por"}
@@ -18,7 +19,9 @@ STATISTICAL |= {".sas7bdat": "sas7bdat", ".xpt": "xport"}
 
 def from_arrow(columns: pa.Table) -> pd.DataFrame:
     """With whole numbers kept exact beside missing values, and rows numbered from 1."""
-    frame = columns.to_pandas(ignore_metadata=True, split_blocks=True, integer_object_nulls=True)
+    frame = columns.to_pandas(
+        ignore_metadata=True, split_blocks=True, integer_object_nulls=True, types_mapper=as_text
+    )
     numbered = frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
     return numbered.set_axis(column_names(columns.column_names), axis=1)
 
@@ -47,7 +50,7 @@ def _with_labels(column: pd.Series, labels: dict, request: Request) -> pd.Series
     # Stata also labels its kinds of missing value, whose codes are letters.
     labels = {code: name for code, name in labels.items() if not isinstance(code, str)}
     if column.dtype == np.float32 and labels:
-        column = column.astype("str").astype(float)  # so that 0.7 stays 0.7
+        column = column.astype(TEXT).astype(float)  # so that 0.7 stays 0.7
     return labelled(column, labels) if labels else column
 
 
