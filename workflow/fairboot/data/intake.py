@@ -139,6 +139,8 @@ def _is_from(native: Any, *packages: str) -> bool:
 
 def _by_place(frame: Any, places: list[int]) -> Any:
     """Those columns, as c0, c1 and so on. DuckDB may take a name with a dot for a table's."""
+    import narwhals as nw
+
     if frame.implementation.is_duckdb():
         columns = (f"#{place + 1} as c{at}" for at, place in enumerate(places))
         return nw.from_native(frame.to_native().select(", ".join(columns)))
