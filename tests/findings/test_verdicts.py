@@ -234,6 +234,7 @@ def test_every_column_has_its_declared_type():
         "net_benefit",
         "estimators",
         "probabilities",
+        "classes",
     }:
         assert found.records(name)
         for record in found.records(name):

@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 import fairboot
+from tests.api.test_classes import animals
 from tests.support import ROOT, Folder
 
 
@@ -14,6 +15,9 @@ def test_the_examples_give_the_audits_tables_and_fail_its_gate(tmp_path):
         datasets |= yaml.safe_load((ROOT / f"examples/{job}.yaml").read_bytes())["datasets"]
     for dataset in datasets.values():
         dataset["path"] = str(ROOT / "examples" / dataset["path"])
+    animals().to_csv(path := tmp_path / "animals.csv", index=False)
+    of_classes = {"label": "y", "decisions": "p", "sensitive": "g", "multiclass": True}
+    datasets["animals"] = of_classes | {"path": str(path)}
     datasets["applicants"]["control"] = {"score": {"cuts": [40]}}
     config = {"datasets": datasets, "fail_on": "exceeds", "bootstrap": {"resamples": 20}}
     study = Folder(tmp_path).configure(config | {"joint": False})  # so that no model widens another
@@ -54,6 +58,12 @@ def test_the_examples_give_the_audits_tables_and_fail_its_gate(tmp_path):
             "assistive": True,
             "group": "sex",
             "cluster": "patient",
+        },
+        ("animals", "gaps classes"): {
+            "label": "y",
+            "decision": "p",
+            "group": "g",
+            "multiclass": True,
         },
         ("prompts", "gaps"): {"decision": "invited", "group": "group", "cluster": ["cv", "name"]},
     }

@@ -14,6 +14,7 @@ __all__ = [
     "monitor",
     "plan",
     "scan",
+    "scorer",
 ]
 
 # Every job imports this file, so it loads nothing, not even `typing`, until a name is used.
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from fairboot.api.auditing import audit
     from fairboot.api.certifying import Certificate, certify
     from fairboot.api.planning import plan
+    from fairboot.api.scoring import scorer
     from fairboot.api.watching import Monitor, Scan, monitor, scan
     from fairboot.errors import InputError
     from fairboot.models.fitted import load_model
@@ -37,6 +39,7 @@ _HOMES = {
     "load": "pickles",
     "load_model": "models.fitted",
     "plan": "api.planning",
+    "scorer": "api.scoring",
 } | dict.fromkeys(("Monitor", "Scan", "monitor", "scan"), "api.watching")
 
 

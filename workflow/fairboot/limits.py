@@ -7,6 +7,7 @@ MAX_LAYERS = 3  # of archives and compression around a file
 MAX_DISTINCT_ROWS = 5_000_000  # that an engine hands back, without clusters
 MAX_CONFIG_DEPTH, MAX_CONFIG_VALUES = 30, 200_000  # with its aliases written out
 MAX_GROUPS = 1_000
+MAX_CLASSES = 100
 MAX_STRATA = 200_000
 MAX_MODELLED_LEVELS = 500  # of all the categorical controls; with more, people are matched exactly
 MAX_REGRESSION_CELLS = 30_000_000  # rows × terms

@@ -12,6 +12,7 @@ from fairboot.core.measures import MEASURES, applicable, group_criteria
 from fairboot.core.metrics import CRITERIA, SELECTION, Criterion, usual_rates
 from fairboot.core.quantities import is_quantity, usual_of_scores
 from fairboot.core.records import BASELINE_KEYS, GIVEN, MODEL_KEYS, PUBLIC, Record, Tables
+from fairboot.core.verdicts import WORST_FIRST
 from fairboot.data.dataset import Dataset
 from fairboot.errors import InputError, suggest
 from fairboot.findings.focus import rates_among
@@ -29,6 +30,7 @@ from fairboot.report.terminal.audit import (
     where_the_rest_is,
 )
 from fairboot.report.terminal.plain import blocks
+from fairboot.report.tracked import flat_metrics
 from fairboot.report.words.answer import answer
 from fairboot.report.words.models import Named, alternatives
 from fairboot.spec.columns import MEDIAN
@@ -61,8 +63,8 @@ class Audit(Result):
     ----------
     groups, gaps, impact, harms, spreads, fairness, comparisons, summary, ftest
         The tables of docs/tables.md, as DataFrames.
-    adjusted, regression, explained, stages
-        Those of controls, and of a funnel.
+    adjusted, regression, explained, stages, classes
+        Those of controls, of a funnel, and of several classes.
     rows, dropped, unknown, warnings
         How many rows were used, which were not, and what is in doubt.
     """
@@ -134,15 +136,14 @@ class Audit(Result):
         check_own_metric(self.rows, self.settings.resamples)
         data = self.dataset.uncounted()
         outcomes = data.outputs(data.attributes[attribute], self.model).outcomes
+        decided = data.values.get(self.model, outcomes.decision)
         own: dict[str, tuple] = {
-            metric.name: (
-                metric,
-                data.scores[self.model] if metric.on_scores else outcomes.decision,
-            )
+            metric.name: (metric, data.scores[self.model] if metric.on_scores else decided)
             for metric in self.own_metrics
         }
         key = (self.settings.seed, "own metrics", outcomes.attribute.name)
-        scored = Rowwise(outcomes, {}, [], own=own).bootstrap(key, 0, self.settings.resamples)
+        rowwise = Rowwise(outcomes, {}, [], own=own, target=data.target)
+        scored = rowwise.bootstrap(key, 0, self.settings.resamples)
         return bootstrapped.by_group(outcomes, scored)
 
     @cached_property
@@ -161,7 +162,7 @@ class Audit(Result):
     def inferred(self) -> Tables:
         """The records of the tables that need no resampling."""
         on_demand = (*RESAMPLED, *ALONG_SCORES, *REGRESSED, "strata")
-        return {name: self.records(name) for name in TABLES if name not in on_demand}
+        return {name: self._records(name) for name in TABLES if name not in on_demand}
 
     def _resample(self, decisions: Decisions) -> Analysis:
         attribute = decisions.summary.attribute
@@ -227,9 +228,9 @@ class Audit(Result):
                 names |= dict(zip(BASELINE_KEYS, (other, GIVEN, "none"), strict=True))
                 if self._decides:
                     pairs.append((names, outcomes.beside(data.decisions[other])))
-                if other in data.scores:
-                    scores.append((names, data.scores[other]))
-            scored += examination.against_scores(scores)
+                if other in (numbers := data.scores | data.values):
+                    scores.append((names, numbers[other]))
+            scored += examination.against_numbers(scores)
         return paired.compare_all(pairs, self._compared_criteria, self.standard) + scored
 
     @property
@@ -241,8 +242,7 @@ class Audit(Result):
         covered = {rate for criterion in criteria for rate in criterion.rates}
         return criteria + [CRITERIA[f"{x}_difference"] for x in self.lead_rates if x not in covered]
 
-    def records(self, name: str) -> list[Record]:
-        """A table's rows as dicts. See `table`."""
+    def _records(self, name: str) -> list[Record]:
         if name not in TABLES:
             raise InputError(f"There is no table {name!r}. {suggest(name, TABLES)}")
         if name in ALONG_SCORES:
@@ -267,8 +267,20 @@ class Audit(Result):
     regression = cached_property(lambda self: self.table("regression"))
     explained = cached_property(lambda self: self.table("explained"))
     stages = cached_property(lambda self: self.table("stages"))
+    classes = cached_property(lambda self: self.table("classes"))
     summary = cached_property(lambda self: self.table("summary"))
     ftest = cached_property(lambda self: self.table("ftest"))
+
+    def metrics(self) -> dict[str, float]:
+        """The judged figures as a flat dict of finite floats, for an experiment tracker.
+
+        Its keys are such as `sex/selection_rate/F`, and `sex/selection_rate/F/gap` with `gap_low`
+        and `gap_high`. Like a page, it leaves out what rests on fewer than `min_cell` people.
+        """
+        counts = {
+            f"verdicts/{x}": sum(y.verdict == x for y in self._judged) for x in WORST_FIRST[:4]
+        }
+        return flat_metrics(self._public(self._analysis), {"rows": self.rows} | counts)
 
     def _for_opening(self) -> Analysis:
         """For a score with no decisions, it says what the cut-offs would give."""
@@ -355,6 +367,7 @@ class Audit(Result):
             "estimators": report.tables["estimators"],
             "probabilities": report.tables["probabilities"],
             "stages": self.dataset.stages,
+            "classes": self.dataset.classes,
             "regression": report.tables["regression"],
             "thresholds": has_scores and not self.spec.probability,
         }

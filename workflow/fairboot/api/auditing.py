@@ -1,10 +1,11 @@
 """Audit existing decisions. This enters the study's flow at "decisions"."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fairboot.api.audit_result import Audit
@@ -16,7 +17,8 @@ from fairboot.api.options import (
     table_spec,
 )
 from fairboot.core.measures import is_own
-from fairboot.core.quantities import NEED, OF_SCORES, QUANTITIES, is_quantity
+from fairboot.core.metrics import ALIASES
+from fairboot.core.quantities import NEED, OF_SCORES, OF_VALUES, QUANTITIES, is_quantity
 from fairboot.data.arrays import sensitive_columns
 from fairboot.data.columns.categories import NO_VALUE, categories
 from fairboot.data.columns.numbers import looks_numeric
@@ -32,6 +34,30 @@ from fairboot.spec.table import TableSpec
 from fairboot.stats.estimators.scores import are_probabilities
 
 
+def _are_amounts(values: Any) -> bool:
+    """As scikit-learn tells a regressor's from a classifier's: some are no whole numbers."""
+    array = np.asarray(values)
+    return array.dtype.kind == "f" and bool((array[np.isfinite(array)] % 1).any())
+
+
+def _role_of_predictions(arrays: dict[str, Any], given: dict[str, Any]) -> str:
+    named = {ALIASES.get(x, x) for x in as_list(given.get("metric")) or [] if isinstance(x, str)}
+    if given.get("threshold") is not None or given.get("top") is not None or named & set(OF_SCORES):
+        return "score"
+    truth = np.asarray(arrays.get("y_true", []))
+    has_many = truth.dtype.kind in "iuf" and pd.Series(truth.ravel()).nunique() > 2
+    is_regression = has_many and (_are_amounts(truth) or _are_amounts(arrays["y_pred"]))
+    return "value" if is_regression or named & set(OF_VALUES) else "decision"
+
+
+def _versus_arrays(versus: Any) -> dict[str, Any]:
+    """Other models' predictions by name, from one array or a mapping or frame of them."""
+    if isinstance(versus, Mapping | pd.DataFrame):
+        return {str(name): values for name, values in versus.items()}
+    is_named = versus is None or all(isinstance(name, str) for name in as_list(versus))
+    return {} if is_named else {"versus": versus}
+
+
 def _from_arrays(arrays: dict[str, Any], given: dict[str, Any]) -> tuple[dict, dict[str, Any]]:
     """The arrays as columns, and the options that name them."""
     if "y_pred" not in arrays or "sensitive_features" not in arrays:
@@ -42,10 +68,16 @@ def _from_arrays(arrays: dict[str, Any], given: dict[str, Any]) -> tuple[dict, d
         raise InputError(f"`sensitive_features` has a column called {name!r}. Rename it.")
     for name in (name for name in sensitive if "+" in name and len(sensitive) > 1):
         raise InputError(f"`sensitive_features` has {name!r}, but + joins columns. Rename it.")
-    is_cut = given.get("threshold") is not None or given.get("top") is not None
-    is_scored = any(name in OF_SCORES for name in as_list(given.get("metric")) or [])
-    predicts = "score" if is_cut or is_scored else "decision"
-    roles = {"label": "y_true", predicts: "y_pred", "weight": "sample_weight"}
+    if others := _versus_arrays(given.get("versus")):
+        if taken := others.keys() & (columns | sensitive).keys():
+            raise InputError(f"`versus` has an array called {min(taken)!r}. Rename it.")
+        columns |= others
+        given = given | {"versus": list(others)}
+    roles = {
+        "label": "y_true",
+        _role_of_predictions(arrays, given): "y_pred",
+        "weight": "sample_weight",
+    }
     named = {role: name for role, name in roles.items() if name in columns}
     for role in (role for role in named if given.get(role) is not None):
         raise InputError(f"`{role}` and `{named[role]}` say the same. Give only `{named[role]}`.")
@@ -91,7 +123,7 @@ def _taken_in(
             raise InputError(
                 f"The metric {metric.name!r} needs scores. Name them as `score` (--score)."
             )
-        if not metric.on_scores and not model.decides:
+        if not metric.on_scores and not model.decides and not model.value:
             raise InputError(
                 f"The metric {metric.name!r} needs decisions. Give `threshold` (--threshold)."
             )
@@ -171,7 +203,8 @@ def audit(
     y_true, y_pred, sensitive_features, sample_weight
         Arrays in place of `frame`, as in fairlearn. Several sensitive features are intersected,
         unless `group` names them. With `threshold`, `top` or a metric of scores, `y_pred` holds
-        scores.
+        scores. It holds values if the metric is one of values, or if `y_true` has over two
+        numbers and either has a fraction. `versus` is then an array, or a dict of them by name.
     {options}
 
     Returns
@@ -199,7 +232,10 @@ def audit(
     arrays = {name: values for name, values in arrays.items() if values is not None}
     if frame is not None and arrays:
         raise InputError(f"Give a table or arrays, not both. Name `{min(arrays)}` as a column.")
-    source, call = described("audit", frame, given, list(arrays))
+    stated = [*arrays, *["versus"] * bool(arrays and _versus_arrays(given.get("versus")))]
+    source, call = described(
+        "audit", frame, {x: given[x] for x in given if x not in stated}, stated
+    )
     if frame is None:
         frame, given = _from_arrays(arrays, given)
     own_metrics, names = _own_metrics(given.get("metric"))

@@ -9,7 +9,15 @@ import numpy as np
 
 from fairboot.core.measures import is_own, measure
 from fairboot.core.metrics import CRITERIA, IMPACT, RATES
-from fairboot.core.quantities import MEANS, NET_BENEFIT, OF_SCORES, OF_VALUES, is_quantity
+from fairboot.core.quantities import (
+    MACRO_F1,
+    MEANS,
+    NET_BENEFIT,
+    OF_CLASSES,
+    OF_SCORES,
+    OF_VALUES,
+    is_quantity,
+)
 from fairboot.data.dataset import Dataset
 from fairboot.data.table import fold
 from fairboot.errors import InputError, suggest
@@ -132,7 +140,9 @@ def _models(options: AuditOptions, versus_decisions: Sequence[str]) -> dict[str,
             " --threshold and --top; or a numeric result (--value)."
         )
     if value is not None and options.versus:
-        raise InputError("`versus` compares decisions or scores. Audit each `value` by itself.")
+        if options.label is None:
+            raise InputError("`versus` compares two values' errors. Name the truth as `label`.")
+        return {name: {"value": name} for name in _names([value, *_names(options.versus)])}
     coded = options.decision_positive
     if coded is None and options.label is None:
         coded = options.positive
@@ -160,12 +170,16 @@ def _models(options: AuditOptions, versus_decisions: Sequence[str]) -> dict[str,
 
 
 def _check_metric(name: str, options: AuditOptions) -> None:
-    if (name in OF_VALUES) != (options.value is not None):
+    if options.multiclass and name not in OF_CLASSES:
+        raise InputError(f"With `multiclass`, the metrics are {', '.join(OF_CLASSES)}. Name those.")
+    if name == MACRO_F1 and not options.multiclass:
+        raise InputError(f"The metric {name!r} is one of several classes. Add --multiclass.")
+    if (name in OF_VALUES) != (options.value is not None) and not is_own(name):
         raise InputError(
             f"The metric {name!r} is {'not ' if options.value else ''}one of a numeric result"
             f" (--value), whose metrics are {', '.join(OF_VALUES)}."
         )
-    is_of_rates = not (name in OF_SCORES or name in OF_VALUES or is_own(name))
+    is_of_rates = not (name in OF_SCORES or name in OF_VALUES or is_quantity(name))
     needs_label = (RATES.get(name) or measure(name)).needs_label if is_of_rates else name != "mean"
     if options.label is None and needs_label:
         raise InputError(
@@ -243,6 +257,7 @@ def table_spec(
         "favorable",
         "assistive",
         "rest_negative",
+        "multiclass",
         "weight",
         "count",
         "cluster",
@@ -287,7 +302,7 @@ def idle_options(options: AuditOptions, spec: TableSpec, has_amounts: bool) -> l
             and options.decision_positive is not None
         ),
         "`versus` names the audited model, which is not compared with itself.": (
-            (options.decision or options.score) in _names(options.versus)
+            (options.decision or options.score or options.value) in _names(options.versus)
         ),
         "`versus` has no effect on scores that have neither a label nor a threshold.": (
             options.versus and not decides and options.label is None

@@ -24,7 +24,7 @@ from fairboot.findings.gate import failures
 from fairboot.output_files import check_replaceable, save, sealed
 from fairboot.report.definitions import TABLES
 from fairboot.report.documented import judgement
-from fairboot.report.formats import left_out_notes, quoted
+from fairboot.report.formats import csv_text, json_records, left_out_notes, quoted
 from fairboot.report.report import Report
 from fairboot.report.sentences import gate_sentences
 from fairboot.report.tables.grids import as_it_is
@@ -76,7 +76,15 @@ class Result:
         raise NotImplementedError
 
     def records(self, name: str) -> list[Record]:
-        """A table's rows as dicts. See `table`."""
+        """A table's rows as dicts of strict JSON, with None for NaN or infinity. See `table`."""
+        return json_records(self._records(name))
+
+    def csv(self, name: str) -> str:
+        """A table as the text of a CSV file. See `table`."""
+        records = self._records(name)
+        return csv_text(records, () if records else self._columns(name))
+
+    def _records(self, name: str) -> list[Record]:
         if name not in self._TABLES:
             raise InputError(f"There is no table {name!r}. {suggest(name, self._TABLES)}")
         return self._published(name, self._whole.table(name))
@@ -125,10 +133,8 @@ class Result:
         """Every verdict that a gate looks at, the worst first."""
         contrasts = self._judged
         sentences = self._in_words(contrasts)
-        return [
-            judgement(contrast) | {"sentence": sentence}
-            for contrast, sentence in zip(contrasts, sentences, strict=True)
-        ]
+        pairs = zip(contrasts, sentences, strict=True)
+        return json_records([judgement(gap) | {"sentence": sentence} for gap, sentence in pairs])
 
     @property
     def lead_rates(self) -> list[str]:
@@ -175,7 +181,7 @@ class Result:
         """What the gaps are held to."""
         spec = self.spec
         judged = judged_metrics(
-            self.settings.metric, spec.is_favorable, spec.assistive, spec.preset
+            self.settings.metric, spec.is_favorable, spec.assistive, spec.preset, spec.multiclass
         )
         return Standard(**self.settings.standard(), **spec.standard(), judged=judged)
 
@@ -193,7 +199,7 @@ class Result:
         pandas.DataFrame
             Its first column is `attribute`, unless it is a scan's.
         """
-        records = self.records(name)
+        records = self._records(name)
         return pd.DataFrame(records or {key: [] for key in self._columns(name)})
 
     def failures(self, fail_on: str = EXCEEDS) -> list[str]:
@@ -248,7 +254,7 @@ class Result:
         kind = (
             "decisions" if self._name in data.decisions else "values" if data.values else "scores"
         )
-        kind = kind if data.target is None else "values"
+        kind = "decisions" if data.classes else kind if data.target is None else "values"
         limits = limits_in_words(self.standard, kind)
         level = f"[{100 * self.standard.confidence:g}% intervals{intervals}]"
         return f"{self._name} on {self.rows:,} rows{left_out}. {limits}\n{level}"

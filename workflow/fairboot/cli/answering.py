@@ -15,7 +15,7 @@ from fairboot.cli.flags import add_flags, only
 from fairboot.errors import InputError
 from fairboot.output_files import check_replaceable
 from fairboot.pipeline.terminal import inert, inert_lines
-from fairboot.report.formats import csv_text, json_records, left_out_notes
+from fairboot.report.formats import left_out_notes
 from fairboot.report.provenance import short_name
 from fairboot.spec.reading import Reading
 
@@ -65,9 +65,8 @@ def _output(
     if form == "table" and table is None:
         return inert_lines(f"{result}\n")
     if form != "json":
-        records = result.records(table or usual)
-        return csv_text(records, () if records else list(result.table(table or usual)))
-    tables = {name: json_records(result.records(name)) for name in ([table] if table else in_json)}
+        return result.csv(table or usual)
+    tables = {name: result.records(name) for name in ([table] if table else in_json)}
     return json.dumps(tables, indent=1) + "\n"
 
 

@@ -14,7 +14,7 @@ from fairboot.spec.reading import Reading
 
 _IN_JSON_IF_ANY = ["comparisons", "alternatives", "adjusted", "adjusted_extremes"]
 _IN_JSON_IF_ANY += ["regression", "explained", "stages", "stage_gaps", "net_benefit"]
-_IN_JSON_IF_ANY += ["estimators", "probabilities"]
+_IN_JSON_IF_ANY += ["estimators", "probabilities", "classes"]
 _IN_JSON = ("groups", "gaps", "spreads", "impact", "harms")
 _NEEDED_FOR = {
     "comparisons": "--versus",
@@ -28,6 +28,7 @@ _NEEDED_FOR = {
     ),
     "estimators": "--probability",
     "probabilities": "--probability, and --group",
+    "classes": "--multiclass",
     "stages": "--stage",
     "stage_gaps": "--stage",
     "net_benefit": "--assistive or --metric net_benefit, with a --score and a --threshold under 1",

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, product
@@ -11,19 +11,19 @@ from typing import Any, TypeVar
 
 from fairboot.config.leaving_out import features_of, with_each_left_out
 from fairboot.config.methods import LearnerSpec, MitigationSpec
-from fairboot.config.study import ModelChoice, Study
+from fairboot.config.study import Comparison, Study
 from fairboot.config.study_file import data_file
-from fairboot.config.titles import titles_of
+from fairboot.config.titles import needs_group_to_decide, titles_of
 from fairboot.core.measures import INDIVIDUAL, applicable, is_own
 from fairboot.core.records import GIVEN, MODEL_KEYS
 from fairboot.errors import InputError
-from fairboot.models.own_mitigation import asks_for_group
 from fairboot.spec.columns import Decision
 from fairboot.spec.dataset import DatasetSpec
 
 PANELS_A_PAGE = 12
 # With more figures than this the report shows only the lead metric's, so that it can be mailed.
 MOST_EMBEDDED = 18
+_PAPERS_FILES = {"compas": "compas.csv", "sgc": "south_german_credit.csv"}
 
 Wildcards = Any  # Snakemake's, or a dict of the same
 Model = dict[str, str]  # its wildcards
@@ -92,7 +92,7 @@ class Design:
                 given = study.datasets[name].decisions.get(choice[0])
                 if study.datasets[name].monitor:
                     self.monitored.append(model)
-                elif given and (not given.decides or study.datasets[name].probability):
+                elif given and (not given.decides or study.datasets[name].has_no_counts):
                     self.undecided.append(model)
                 else:
                     self._models[dataset].append(model)
@@ -166,11 +166,7 @@ class Design:
         """Whether a model needs a person's group when it decides; None if that was not said."""
         if not self.is_trained(wildcards):
             return self.given(wildcards).needs_group
-        method = self.mitigation(wildcards)
-        by_method = (
-            asks_for_group(method.estimator) if method.estimator else method.traits.needs_group
-        )
-        return wildcards["inputs"] == "aware" or (by_method and method.by_group is not False)
+        return wildcards["inputs"] == "aware" or needs_group_to_decide(self.mitigation(wildcards))
 
     def models(self, dataset: str | None = None) -> list[Model]:
         """Of one dataset, or of all."""
@@ -189,6 +185,12 @@ class Design:
     def every_dataset(self) -> list[str]:
         """With those that are only monitored, in the order of their names."""
         return list(self._datasets)
+
+    @property
+    def has_papers_data(self) -> bool:
+        """Wherever the files lie, since `fairboot init` copies them."""
+        datasets = self.study.datasets.items()
+        return all(_PAPERS_FILES.get(name) == Path(spec.path or "").name for name, spec in datasets)
 
     def batches(self, wildcards: Wildcards) -> list[str]:
         """The batches of splits that a dataset's jobs work on."""
@@ -225,21 +227,36 @@ class Design:
             left += self.study.score_metrics
         return left
 
+    def _pairs(self, pair: Comparison, inputs: str) -> Iterator[tuple[tuple[str, ...], ...]]:
+        """A sweep stands for each of its values. One that both sides name varies in step."""
+        sides = pair.model, pair.baseline
+        named = {(key, getattr(side, key)) for side in sides for key in ("learner", "mitigation")}
+        swept = {
+            (sweep["key"], sweep["sweep"]): sweep["values"]
+            for sweep in self.sweeps
+            if inputs != GIVEN and (sweep["key"], sweep["sweep"]) in named
+        }
+        for values in product(*swept.values()):
+            chosen = dict(zip(swept, values, strict=True))
+            yield tuple(
+                (
+                    chosen.get(("learner", side.learner), side.learner),
+                    side.inputs or inputs,
+                    chosen.get(("mitigation", side.mitigation), side.mitigation),
+                )
+                for side in sides
+            )
+
     def comparisons(self, wildcards: Wildcards) -> tuple[list[Model], list[list[int]]]:
         """A dataset's models that are compared, and each pair's places among them."""
         models, trained = self.models(wildcards["dataset"]), self.is_trained(wildcards)
         place = {tuple(self.names(model).values())[1:]: at for at, model in enumerate(models)}
-
-        def key(choice: ModelChoice, inputs: str) -> tuple[str, ...]:
-            return choice.learner, choice.inputs or inputs, choice.mitigation
-
+        wanted: list[tuple[tuple[str, ...], ...]]
         if self.study.comparisons is None:
             wanted = [(own, (*own[:2], "none") if trained else min(place)) for own in place]
         else:
             choices = product(self.study.comparisons, self.study.inputs if trained else [GIVEN])
-            wanted = [
-                (key(pair.model, inputs), key(pair.baseline, inputs)) for pair, inputs in choices
-            ]
+            wanted = [own for pair, inputs in choices for own in self._pairs(pair, inputs)]
         pairs = [
             (place[model], place[baseline])
             for model, baseline in dict.fromkeys(wanted)

@@ -131,7 +131,9 @@ class Slices:
         """What a dataset's gaps are held to."""
         study = self._design.study
         spec = self._design.dataset(wildcards)
-        judged = judged_metrics(study.gate_metrics, spec.is_favorable, spec.assistive, spec.preset)
+        judged = judged_metrics(
+            study.gate_metrics, spec.is_favorable, spec.assistive, spec.preset, spec.multiclass
+        )
         if not study.gate_metrics and not spec.decisions:
             judged = with_studied(judged, self._design.measures(wildcards))
         return study.standard() | spec.standard() | {"judged": judged}
@@ -149,13 +151,13 @@ class Slices:
         """The metrics of values that the gate names, which may not be among the usual ones."""
         return [name for name in self._design.study.gate_metrics or () if name in OF_VALUES]
 
-    def lead_criteria(self, _: Wildcards) -> dict[str, str]:
-        """By dataset: the first fairness metric on which models are compared."""
-        design, found = self._design, {}
+    def fairness_metrics(self, _: Wildcards) -> list[str]:
+        """Those of any dataset, with any that stands in for them when models are compared."""
+        design, names = self._design, []
         for job in ({"dataset": dataset} for dataset in design.datasets):
             criteria = group_criteria(design.measures(job), design.dataset(job).label is not None)
-            found[design.names(job)["dataset"]] = criteria[0].name
-        return found
+            names += [*design.measures(job), *(criterion.name for criterion in criteria)]
+        return list(dict.fromkeys(names))
 
     def protocols(self, _: Wildcards) -> dict[str, str]:
         """By dataset, in words: the rows that it is tested on."""

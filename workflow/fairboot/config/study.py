@@ -55,11 +55,11 @@ class FTest(Section):
 
 
 class ModelChoice(Section):
-    learner: str = Field(description="A learner, or a name under `decisions`.")
+    learner: str = Field(description="A learner, a sweep of one, or a name under `decisions`.")
     inputs: str | None = Field(
         None, description="If both models omit it, they are compared on each set of inputs in turn."
     )
-    mitigation: str = Field("none", description="A mitigation's name.")
+    mitigation: str = Field("none", description="A mitigation, or a sweep of one.")
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -204,7 +204,7 @@ class Study(StandardSpec):
                     if ALIASES.get(metric, metric) not in WATCHABLE:
                         raise ValueError(
                             f"datasets.{name}: the metric {metric!r} is no rate or mean."
-                            f" {suggest(metric, WATCHABLE)}"
+                            f" {suggest(metric, WATCHABLE, are_metrics=True)}"
                         )
         if self.sets_tolerance and all(dataset.has_values for dataset in self.datasets.values()):
             raise ValueError(
@@ -220,9 +220,9 @@ class Study(StandardSpec):
             raise ValueError("`gate_on` chooses between raw and adjusted gaps. Add a `control`.")
         given = [name for dataset in self.datasets.values() for name in dataset.decisions]
         known = {
-            "learner": [learner.name for learner in self.every_learner] + given,
+            "learner": [learner.name for learner in self.learners + self.every_learner] + given,
             "inputs": self.inputs,
-            "mitigation": [method.name for method in self.every_mitigation]
+            "mitigation": [method.name for method in self.mitigations + self.every_mitigation]
             + (["none"] if given else []),
         }
         for choice in (
@@ -232,6 +232,6 @@ class Study(StandardSpec):
                 if value not in known[key]:
                     raise ValueError(
                         f"comparisons: the study has no {key} {value!r}."
-                        f" {suggest(value, known[key])}"
+                        f" {suggest(value, dict.fromkeys(known[key]))}"
                     )
         return self

@@ -221,6 +221,9 @@ CRITERIA: dict[str, Criterion] = NAMED_CRITERIA | {
     for rate in RATES.values()
     for form in ("difference", "ratio")
 }
+CRITERIA["equalized_odds_ratio"] = _criterion(
+    "equalized_odds_ratio", "ratio", "true_positive_rate", "false_positive_rate"
+)
 
 IMPACT = "disparate_impact"
 
@@ -242,15 +245,35 @@ def metrics_behind(name: str) -> tuple[str, ...]:
     return CRITERIA[name].rates if name in CRITERIA else (name,)
 
 
-# Short names that users may write for a metric.
-ALIASES = {
-    "equal_opportunity": "degree_of_fairness",
-    "demographic_parity": "demographic_parity_difference",
-    "equalized_odds": "equalized_odds_difference",
-    "predictive_parity": "predictive_parity_difference",
+_OF_RATES = {
     "tpr": "true_positive_rate",
     "fpr": "false_positive_rate",
     "fnr": "false_negative_rate",
     "tnr": "true_negative_rate",
     "npv": "negative_predictive_value",
+    "ppv": "precision",
+    "recall": "true_positive_rate",
+    "sensitivity": "true_positive_rate",
+    "specificity": "true_negative_rate",
+    "recall_score": "true_positive_rate",
+} | {f"{name}_score": name for name in ("accuracy", "balanced_accuracy", "precision", "f1")}
+# Other names that users may write for a metric, such as scikit-learn's and fairlearn's.
+ALIASES = {
+    "equal_opportunity": "degree_of_fairness",
+    "demographic_parity": "demographic_parity_difference",
+    "equalized_odds": "equalized_odds_difference",
+    "predictive_parity": "predictive_parity_difference",
+    "demographic_parity_ratio": IMPACT,
+    "equal_opportunity_ratio": "true_positive_rate_ratio",
+    "auc": "roc_auc",
+    "roc_auc_score": "roc_auc",
+    "brier_score_loss": "brier_score",
+    "mean_prediction": "mean",
+    "mae": "mean_absolute_error",
+    "rmse": "root_mean_squared_error",
+    "f1_macro": "macro_f1",
+} | {
+    f"{other}{form}": f"{name}{form}"
+    for other, name in _OF_RATES.items()
+    for form in ("", "_difference", "_ratio")
 }

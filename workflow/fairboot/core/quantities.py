@@ -53,6 +53,7 @@ CALIBRATION = "calibration_bias"  # whose ratio is that of observed ÷ expected
 SLOPE = "calibration_slope"
 NEED = "need_at_equal_score"
 NET_BENEFIT = "net_benefit"
+MACRO_F1 = "macro_f1"
 _VALUE = frozenset({"value"})
 _ERRORS = frozenset({"value", "label"})
 _RANKING = frozenset({"score", "label"})
@@ -68,6 +69,9 @@ QUANTITIES = {
         Quantity(NEED, "need at equal score", "worse", frozenset({"score", "need"}), is_mean=False),
         Quantity(
             NET_BENEFIT, "net benefit", None, _RISKS | {"threshold"}, is_mean=False, has_ratio=False
+        ),
+        Quantity(
+            MACRO_F1, "macro F1", "better", frozenset({"classes"}), is_mean=False, has_ratio=False
         ),
         Quantity("mean", "mean", "more", _VALUE),
         Quantity("mean_error", "mean error", "more", _ERRORS, has_ratio=False),
@@ -86,6 +90,9 @@ OF_SCORES = tuple(name for name, metric in QUANTITIES.items() if "score" in metr
 RESAMPLED_SCORES = ("roc_auc", "brier_score", CALIBRATION)  # of trained models
 OF_VALUES = tuple(name for name, metric in QUANTITIES.items() if "value" in metric.needs)
 MEANS = tuple(name for name in (*OF_VALUES, *OF_SCORES) if QUANTITIES[name].is_mean)
+# With several classes: those of each against the rest.
+CLASS_RATES = ("true_positive_rate", "precision", "false_positive_rate", "selection_rate")
+OF_CLASSES = ("accuracy", MACRO_F1, *CLASS_RATES)
 WATCHABLE = [*RATES, *MEANS]  # by a scan or a monitor
 
 

@@ -91,7 +91,7 @@ class Outputs:
     `outcomes` has all those rows, with the labels and the design; its decisions count only if the
     model `decides`. `target` is the numeric label of a `value`, or of a score for need. Each of a
     funnel's `stages` has the code 1 for those who passed it, 0 for those who did not, and −1 for
-    those who were not at it.
+    those who were not at it. `classes` are the true and the predicted ones, of several.
     """
 
     outcomes: Outcomes
@@ -102,6 +102,7 @@ class Outputs:
     stratum: Attribute | None = None
     threshold: float | None = None
     stages: tuple[Attribute, ...] = ()
+    classes: tuple[Attribute, ...] = ()
 
     @cached_property
     def _known(self) -> np.ndarray:
@@ -133,6 +134,11 @@ class Outputs:
         reached = replace(attribute, codes=np.where(stage.codes < 0, UNKNOWN, attribute.codes))
         outcomes = replace(self.outcomes, attribute=reached, decision=stage.codes == 1)
         return replace(self, outcomes=outcomes)
+
+    def against_rest(self, code: int) -> Outcomes:
+        """With that class as the positive label and decision."""
+        label, decision = (side.codes == code for side in self.classes)
+        return replace(self.outcomes, label=label, decision=decision)
 
     @cached_property
     def sample(self) -> Sample:

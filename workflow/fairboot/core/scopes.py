@@ -60,10 +60,18 @@ class Stratum:
 
 
 @dataclass(frozen=True)
-class Stage:
-    """Those who reached this stage of a funnel."""
+class Part:
+    """One of several binary decisions, each of which is judged by itself."""
 
     name: str
+
+
+class Stage(Part):
+    """Those who reached this stage of a funnel."""
+
+
+class OneClass(Part):
+    """This class against the rest."""
 
 
 @dataclass(frozen=True)
@@ -122,4 +130,4 @@ class Alarm:
     broken: str | None
 
 
-Scope = Raw | Adjusted | Stratum | Stage | Subgroup | Search | Period | Recent | Alarm
+Scope = Raw | Adjusted | Stratum | Part | Subgroup | Search | Period | Recent | Alarm

@@ -40,6 +40,7 @@ class Dataset:
     target: np.ndarray | None = None  # the numeric label of values, or an amount of need
     thresholds: dict[str, float] | None = None  # by model, where one is fixed
     stages: tuple[Attribute, ...] = ()  # of a funnel
+    classes: tuple[Attribute, ...] = ()  # the true and the predicted, in place of decisions
     stratum: Attribute | None = None  # the controls' values together
     conditions: list[Attribute] = field(default_factory=list)  # of a scan, by column
     period: Attribute | None = None  # of a monitor
@@ -91,6 +92,7 @@ class Dataset:
             values={name: values[rows] for name, values in self.values.items()},
             stratum=self.stratum and self.stratum.take(rows),
             stages=tuple(stage.take(rows) for stage in self.stages),
+            classes=tuple(side.take(rows) for side in self.classes),
             conditions=[column.take(rows) for column in self.conditions],
             features=None if self.features is None else self.features.iloc[rows],
             **{name: values[rows] for name, values in optional.items() if values is not None},
@@ -110,6 +112,7 @@ class Dataset:
             self.stratum,
             (self.thresholds or {}).get(model),
             self.stages,
+            self.classes,
         )
 
     def other_than(self, attribute: Attribute) -> list[Attribute]:

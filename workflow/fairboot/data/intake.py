@@ -139,7 +139,7 @@ def _is_from(native: Any, *packages: str) -> bool:
 
 def _by_place(frame: Any, places: list[int]) -> Any:
     """Those columns, as c0, c1 and so on. DuckDB may take a name with a dot for a table's."""
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     if frame.implementation.is_duckdb():
         columns = (f"#{place + 1} as c{at}" for at, place in enumerate(places))

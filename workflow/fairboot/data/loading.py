@@ -11,6 +11,7 @@ from fairboot.core.summary import Attribute
 from fairboot.data.columns import groups
 from fairboot.data.columns.binary import Coding, binary
 from fairboot.data.columns.categories import Categories
+from fairboot.data.columns.classes import classes
 from fairboot.data.columns.clusters import cluster_codes, kinds_of_cluster
 from fairboot.data.columns.conditions import conditions
 from fairboot.data.columns.controls import strata
@@ -142,7 +143,7 @@ def _decisions(
     for name, model in spec.decisions.items():
         if model.score is not None:
             scores[name] = _complete_numbers(table, model.score, sieve)
-        if model.column is not None:
+        if model.column is not None and not spec.multiclass:
             option = "`positive` (--decision-positive)" if spec.label else "`positive` (--positive)"
             found = binary(table, model.column, model.positive, option, spec.rest_negative, coding)
             decisions[name] = found.positive
@@ -301,9 +302,10 @@ def sifted(
     is_wanted = sieve.kept.copy()
 
     label = target = None
+    sides_of_classes = classes(table, spec, sieve) if spec.multiclass else []
     if spec.label is not None and (spec.has_values or _is_amount_of_need(table, spec, spec.label)):
         target = _values(table, spec.label.column, sieve)
-    elif spec.label is not None:
+    elif spec.label is not None and not spec.multiclass:
         label = binary(
             table,
             spec.label.column,
@@ -382,6 +384,7 @@ def sifted(
         target=None if target is None else sieve.sift(target),
         thresholds={name: x.threshold for name, x in models if x.threshold not in (None, MEDIAN)},
         stages=tuple(stage.take(sieve.kept) for stage in stages),
+        classes=tuple(side.take(sieve.kept) for side in sides_of_classes),
         stratum=stratum,
         conditions=conditions(table, spec.scan, sieve.kept, _judged_by(spec)) if spec.scan else [],
         period=period and kept_periods(table, period, sieve.kept),

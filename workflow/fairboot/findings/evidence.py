@@ -54,8 +54,9 @@ class Evidence:
 
     def lead(self, dataset: str) -> list[str]:
         """The metrics that are judged, in their order."""
-        preset = self.spec(dataset).get("preset")
-        judged = judged_metrics(self.chosen, *self.direction(dataset), preset)
+        spec = self.spec(dataset)
+        kind = spec.get("preset"), spec.get("multiclass", False)
+        judged = judged_metrics(self.chosen, *self.direction(dataset), *kind)
         return judged if self.chosen else with_studied(judged, self.measures.get(dataset, []))
 
     def lead_rates(self, dataset: str) -> list[str]:
@@ -86,7 +87,7 @@ class Evidence:
         spec = self.spec(dataset)
         said = (spec.get("label") or {}).get("favorable")
         said = spec.get("favorable") if said is None else said
-        return True if said is None and spec.get("assistive") else said
+        return True if said is None and (spec.get("assistive") or spec.get("multiclass")) else said
 
     def direction(self, dataset: str) -> tuple[bool | None, bool]:
         """Whether a positive decision is favorable, and whether it is assistive."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from fairboot.core.measures import is_own
 from fairboot.core.metrics import CRITERIA, IMPACT, RATES, SELECTION, metrics_behind, plain_form
+from fairboot.core.quantities import MACRO_F1
 
 MISSED = "false_negative_rate"
 FLAGGED = "false_positive_rate"
@@ -36,7 +37,7 @@ def behind(chosen: Sequence[str]) -> list[str]:
     for name in chosen:
         metrics += [name] if name == IMPACT else metrics_behind(name)
         if name != IMPACT and name in CRITERIA and CRITERIA[name].form == "ratio":
-            metrics.append(name)
+            metrics += [f"{rate}_ratio" for rate in metrics_behind(name)]
     return list(dict.fromkeys(metrics))
 
 
@@ -58,9 +59,15 @@ def with_studied(judged: list[str], measures: Sequence[str]) -> list[str]:
 
 
 def judged_metrics(
-    chosen: Sequence[str] | None, favorable: bool | None, assistive: bool, preset: str | None = None
+    chosen: Sequence[str] | None,
+    favorable: bool | None,
+    assistive: bool,
+    preset: str | None = None,
+    multiclass: bool = False,
 ) -> list[str]:
     """In the order in which they lead. A model is judged on those of them that it has."""
     if chosen:
         return behind(chosen)
+    if multiclass:
+        return ["accuracy", MACRO_F1, "true_positive_rate"]
     return [IMPACT] if preset else harms(favorable, assistive)

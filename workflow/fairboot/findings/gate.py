@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from fairboot.core.contrast import EXCLUDED, Against, Contrast, Reason, against, by, within
-from fairboot.core.scopes import Adjusted, Raw, Recent, Search, Stage, Stratum, Subgroup
+from fairboot.core.scopes import Adjusted, Part, Raw, Recent, Search, Stratum, Subgroup
 from fairboot.core.verdicts import EXCEEDS, WITHIN, WORST_FIRST
 from fairboot.findings.series import BLIND, beyond_single_gaps, every_series
 
@@ -82,7 +82,7 @@ def _of_subject(contrasts: list[Contrast], gate_on: str) -> list[Contrast]:
         raw = [contrast for contrast in raw if why_unadjusted(contrast, every_adjusted)]
     adjusted = [] if gate_on == "raw" else within(contrasts, Adjusted)
     adjusted += [gap for gap in within(contrasts, Stratum) if gap.verdict == EXCEEDS]
-    for stage in by(within(contrasts, Stage), lambda contrast: contrast.scope).values():
+    for stage in by(within(contrasts, Part), lambda contrast: contrast.scope).values():
         raw += _raw(stage)
     series = every_series(contrasts)
     watched = [x for x in contrasts if isinstance(x.scope, Subgroup | Search | Recent)]

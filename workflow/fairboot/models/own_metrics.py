@@ -30,11 +30,13 @@ class OwnMetric:
         if len(label) == 0:
             return np.nan
         weights = {} if weight is None else {"sample_weight": weight}
-        output = output if self.on_scores else output.astype(int)
+        if label.dtype == bool:
+            label = label.astype(int)
+            output = output if self.on_scores else output.astype(int)
         try:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
-                value = float(self.function(label.astype(int), output, **weights))
+                value = float(self.function(label, output, **weights))
         except ZeroDivisionError:
             return np.nan
         except Exception as error:  # a user's function can raise anything

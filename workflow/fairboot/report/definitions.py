@@ -490,6 +490,14 @@ TABLES["stages"] = TableDefinition(
 TABLES["stage_gaps"] = TableDefinition(
     "For a funnel: `gaps` at each stage.", (_STAGE, *TABLES["gaps"].columns)
 )
+TABLES["classes"] = TableDefinition(
+    "With `multiclass`: `gaps` for each class against the rest.",
+    (
+        Column("class", str, "The class that counts as positive."),
+        *TABLES["gaps"].columns,
+        Column("n reference_n", int, "The rows in the two denominators."),
+    ),
+)
 
 WATCH_TABLES: dict[str, TableDefinition] = {
     "subgroups": _table(

@@ -12,6 +12,8 @@ from fairboot.core.records import MODEL_KEYS, PUBLIC, Record, Tables, is_missing
 from fairboot.core.scopes import (
     OVERALL,
     Adjusted,
+    OneClass,
+    Part,
     Period,
     Raw,
     Search,
@@ -24,7 +26,7 @@ from fairboot.core.verdicts import EXCEEDS, WITHHELD
 from fairboot.findings.claims import RATIOS
 from fairboot.findings.gate import is_below_four_fifths, standing
 from fairboot.report.definitions import TABLES
-from fairboot.report.formats import quoted, with_limits
+from fairboot.report.formats import in_own_units, quoted
 from fairboot.report.reasons import why
 from fairboot.report.sentences import sentence
 
@@ -38,6 +40,7 @@ PROJECTED = (
     "strata",
     "stages",
     "stage_gaps",
+    "classes",
     "subgroups",
     "periods",
 )
@@ -50,6 +53,7 @@ _OF_JUDGED = {
     Adjusted: "adjusted",
     Search: "reach",
     Stage: "stage_gaps",
+    OneClass: "classes",
 }
 _NO_RIVAL = Side("")
 _NO_RATIO = {
@@ -74,6 +78,8 @@ def table_of(contrast: Contrast) -> str | None:
         return _OF_RAW.get(contrast.against)
     if isinstance(scope, Stage):
         return _OF_STAGE.get(contrast.against)
+    if isinstance(scope, OneClass):
+        return "classes" if contrast.against == Against.REFERENCE else None
     if isinstance(scope, Adjusted) and not contrast.decisions:
         return "adjusted" if contrast.against == Against.REFERENCE else "adjusted_extremes"
     return _OF_SCOPES.get(type(scope))
@@ -102,6 +108,8 @@ def _of_scope(contrast: Contrast) -> Record:
             return {"stratum": name}
         case Stage(name):
             return {"stage": name}
+        case OneClass(name):
+            return {"class": name}
         case Subgroup(wider):
             return {"subgroup": group.name, "rest": other.value, "within": wider}
         case Period():
@@ -219,7 +227,7 @@ def _ratio_columns(contrast: Contrast) -> Record:
 def _row_key(contrast: Contrast) -> tuple:
     against = Against.HIGHEST if contrast.against == Against.LOWEST else contrast.against
     group = None if against == Against.EACH_OTHER else contrast.group.name
-    scope = contrast.scope if isinstance(contrast.scope, Stage) else type(contrast.scope)
+    scope = contrast.scope if isinstance(contrast.scope, Part) else type(contrast.scope)
     return contrast.subject, contrast.split, scope, against, contrast.metric, group
 
 
@@ -265,11 +273,11 @@ def _note(level: Record) -> str:
         return why(Reason(code, level["group"]))
     if not is_miscalibrated(level):
         return ""
-    size = with_limits(level, lambda bias: f"{100 * bias:+.1f}")
+    size = in_own_units(level, sign=True)
     return (
         f"The scores of {quoted(level['group'])} are miscalibrated: on average they are too"
         f" {'high' if level['estimate'] > 0 else 'low'}, and differ from its observed rate by"
-        f" {size} points."
+        f" {size}."
     )
 
 

@@ -2,18 +2,18 @@
 
 from fairboot.core.contrast import Contrast, FurtherRows, Reason
 from fairboot.core.records import is_missing
-from fairboot.core.scopes import Period, Stage
+from fairboot.core.scopes import Part, Period
 from fairboot.findings.claims import Claim
 from fairboot.limits import MAX_REGRESSION_CELLS, MAX_REGRESSION_TERMS
 from fairboot.report.formats import quoted, rough
 
 _REASONS = {
     "rows": "{} has no rows",
-    "positive_labels": "{} has no rows with a positive label",
-    "negative_labels": "{} has no rows with a negative label",
+    "positive_labels": "{} has nobody with a positive label",
+    "negative_labels": "{} has nobody with a negative label",
     "positive_decisions": "{} has no positive decisions",
     "negative_decisions": "{} has no negative decisions",
-    "positives": "{} has no rows with a positive label or decision",
+    "positives": "{} has nobody with a positive label or decision",
     "undefined": "the metric has no value for {}",
     "no_rows": "{} has no rows",
     "one_label": "{} does not have both labels",
@@ -53,7 +53,7 @@ def why_no_value(claim: Claim) -> str:
     contrast = claim.contrast
     if claim.scope is Period:
         return f"no period has rows of both {' and '.join(map(quoted, claim.names))} for it"
-    where = f" at {quoted(contrast.scope.name)}" if isinstance(contrast.scope, Stage) else ""
+    where = f" for {quoted(contrast.scope.name)}" if isinstance(contrast.scope, Part) else ""
     if because := why(contrast.declined):
         return because + where
     if contrast.group.rows == 0:
@@ -69,7 +69,7 @@ def rows_needed(further: FurtherRows, sides: tuple[str, str]) -> str:
         return ""
     has_clusters = not is_missing(further.clusters)
     counts = further[2:] if has_clusters else further[:2]
-    unit = "clusters with" if has_clusters else "rows of"
+    unit = "clusters with" if has_clusters else "people in"
     needs = dict(zip(sides, counts, strict=True))
     return " and ".join(
         f"{rough(count)} more {unit} {quoted(side)}" for side, count in needs.items() if count

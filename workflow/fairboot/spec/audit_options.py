@@ -89,7 +89,7 @@ class AuditOptions(AuditSettings):
         (), description="In place of one decision: those of a funnel, in order."
     )
     versus: Annotated[Any, Names, _column(form="list")] = Field(
-        (), description="Other models' decisions or scores, to compare with on the same rows."
+        (), description="Other models' decisions, scores or values, to compare with."
     )
     needs_group: Annotated[Any, Names, _column(form="list")] = Field(
         (), description="Those of the models that need a person's group when they decide."
@@ -128,6 +128,9 @@ class AuditOptions(AuditSettings):
     )
     decision_positive: Annotated[Any, Flag("meaning", "VALUE", "list")] = Field(
         None, description="The positive decision, if it is coded unlike the label."
+    )
+    multiclass: Annotated[bool, Flag("meaning", form="switch")] = Field(
+        False, description="The label and the decisions have several classes."
     )
     rest_negative: Annotated[bool, Flag("meaning", form="switch")] = Field(
         False, description="Count every value but the positive one as negative."

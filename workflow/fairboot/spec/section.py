@@ -71,11 +71,12 @@ class Section(BaseModel):
 
 def one_of(choices: Iterable[str], aliases: dict[str, str] | None = None) -> AfterValidator:
     known = {name: name for name in choices}
-    known = {short: name for short, name in (aliases or {}).items() if name in known} | known
+    known |= {short: name for short, name in (aliases or {}).items() if name in known}
 
     def check(value: str) -> str:
         if value not in known:
-            raise ValueError(f"{value!r} is not a valid choice. {suggest(value, known)}")
+            hint = suggest(value, known, are_metrics=aliases is not None)
+            raise ValueError(f"{value!r} is not a valid choice. {hint}")
         return known[value]
 
     return AfterValidator(check)

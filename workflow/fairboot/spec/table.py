@@ -57,6 +57,9 @@ class TableSpec(Section):
     assistive: bool = Field(
         False, description="A positive decision brings help to those whose label shows need."
     )
+    multiclass: bool = Field(
+        False, description="The label and one column of `decisions` have several classes."
+    )
     rest_negative: bool = Field(
         False,
         description="In labels and decisions, count all but the `positive` value as negative.",
@@ -174,6 +177,11 @@ class TableSpec(Section):
         return any(model.value for model in self.decisions.values())
 
     @property
+    def has_no_counts(self) -> bool:
+        """Whether its decisions cannot be summed up in each group's four cells, and resampled."""
+        return bool(self.probability) or self.multiclass
+
+    @property
     def may_weigh_need(self) -> bool:
         """Whether its label is set against scores, and so may be an amount."""
         has_scores = bool(self.decisions) and all(x.score for x in self.decisions.values())
@@ -196,7 +204,9 @@ class TableSpec(Section):
         columns = [model.value for model in models]
         columns += [name for x in models if x.selected for name in (x.selected, self.count)]
         columns += [own.score for own in models if own.has_relative_cut or not own.decides]
-        columns += [self.label.column] if self.label and self.has_values else []
+        columns += (
+            [self.label.column] if self.label and (self.has_values or self.multiclass) else []
+        )
         if self.label and self.may_weigh_need:
             columns += [self.label.column, *(model.score for model in models)]
         for watched in (self.scan, self.monitor):
@@ -218,7 +228,7 @@ class TableSpec(Section):
     def is_favorable(self) -> bool | None:
         said = self.label.favorable if self.label else None
         said = self.favorable if said is None else said
-        return True if said is None and self.assistive else said
+        return True if said is None and (self.assistive or self.multiclass) else said
 
     def _check_assistive(self) -> None:
         if self.is_favorable is False or self.preset:
@@ -286,6 +296,25 @@ class TableSpec(Section):
             if len({name.strip().casefold() for name in named}) < len(self.probability):
                 raise ValueError("`probability` names a group or a column twice. Give each once.")
 
+    def _check_multiclass(self) -> None:
+        models = list(self.decisions.values())
+        if self.label is None or not models or not models[0].column:
+            raise ValueError("`multiclass` needs a `label`, and existing decisions (--decision).")
+        keys = ("control", "scan", "monitor", "preset", "probability", "min_share", "assistive")
+        unsupported = {key: getattr(self, key) for key in (*keys, "rest_negative")} | {
+            "versus": len(models) > 1,
+            "score": models[0].score,
+            "positive": self.label.positive or models[0].positive,
+            "adverse": self.is_favorable is False,
+        }
+        for key, is_given in unsupported.items():
+            if is_given:
+                raise ValueError(
+                    f"`multiclass` does not go with `{key}`. Remove that, or audit one class"
+                    " against"
+                    " the rest (--positive, --rest-negative)."
+                )
+
     def _check_crossed(self) -> None:
         models = self.decisions.values()
         unsupported = {key: getattr(self, key) for key in ("control", "scan", "monitor")} | {
@@ -337,6 +366,8 @@ class TableSpec(Section):
             self._check_selected()
         if any(model.stage for model in self.decisions.values()):
             self._check_funnel()
+        if self.multiclass:
+            self._check_multiclass()
         if self.log:
             self._check_log()
         if len(self.clusters) > 1:

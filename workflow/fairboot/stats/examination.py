@@ -11,7 +11,7 @@ from fairboot.core.cells import cell_of
 from fairboot.core.contrast import Contrast
 from fairboot.core.controls import Strata, are_alike, compared_within
 from fairboot.core.metrics import SELECTION, plain_form
-from fairboot.core.quantities import NET_BENEFIT, Quantity
+from fairboot.core.quantities import NET_BENEFIT, OF_CLASSES, Quantity
 from fairboot.core.records import PUBLIC, Record
 from fairboot.core.sample import Outputs
 from fairboot.core.scopes import Stage, Stratum
@@ -20,6 +20,7 @@ from fairboot.core.summary import UNKNOWN, Attribute, Summary, is_balanced, tall
 from fairboot.stats.cell_sizes import cell_sizes, differs_by_few
 from fairboot.stats.contrasts import groups
 from fairboot.stats.contrasts.adjusted import POOLED_RATES, Adjustment, beside_raw
+from fairboot.stats.contrasts.classes import of_classes
 from fairboot.stats.contrasts.decisions import Decisions
 from fairboot.stats.contrasts.judging import Judging, error_sets
 from fairboot.stats.contrasts.paired import conclude
@@ -72,7 +73,8 @@ class Examination:
         return [
             metric
             for metric in quantities.possible(self.outputs)
-            if metric.name in self.named or ("value" in metric.needs and metric.is_usual)
+            if metric.name in self.named
+            or (metric.needs & {"value", "classes"} and metric.is_usual)
         ]
 
     @property
@@ -93,8 +95,8 @@ class Examination:
     def _judgings(self) -> dict[str, Judging]:
         """Of its quantities."""
         rates = [rate.name for rate in self.decisions.rates] if self.outputs.decides else []
-        metrics = rates + self._quantity_names
-        return {
+        metrics = OF_CLASSES if self.outputs.classes else rates + self._quantity_names
+        judgings = {
             name: Judging.of(
                 name,
                 self.outputs,
@@ -103,6 +105,9 @@ class Examination:
             )
             for name in self._quantity_names
         }
+        for own in self.own if self.outputs.value is not None else ():
+            judgings[own.quantity.name] = judgings[own.quantity.name].on_scale_of(own)
+        return judgings
 
     def _without_small(self, too_few: Collection[str] = ()) -> Summary | None:
         """Without the groups under `min_share`, and any that are named."""
@@ -182,6 +187,8 @@ class Examination:
         parts = [Analysis(tables={"people": self._people()})]
         if self.outputs.decides:
             parts.append(self.decisions.analysis(self.measures))
+        if self.outputs.classes:
+            parts.append(of_classes(self.outputs, self.standard, self._parts))
         every = [quantities.estimate(metric, self.outputs) for metric in self.quantities]
         parts += map(self.of_quantity, [*every, *self.own])
         analysis = joined(parts)
@@ -208,23 +215,26 @@ class Examination:
         plain = PlainRegression.of(outputs, self.standard)
         return Analysis(tables={"regression": plain.coefficients(), "explained": plain.explained()})
 
-    def against_scores(self, others: list[tuple[Record, np.ndarray]]) -> list[Record]:
-        """Test its score against other models', whose records begin as given. They are a family."""
+    def against_numbers(self, others: list[tuple[Record, np.ndarray]]) -> list[Record]:
+        """Test its score or value against other models', whose records begin as given."""
         outputs = self.outputs
-        metrics = [x.name for x in self.quantities if x.name in ("roc_auc", "brier_score")]
+        metrics = [x.name for x in self.quantities if x.name in scores.COMPARED]
+        ours, truth = outputs.score, outputs.outcomes.label
+        if outputs.value is not None:
+            ours, truth = outputs.value, outputs.target
         alpha = (1 - self.standard.confidence) / (1 + len(self.others) * self.standard.joint)
         records = [
             names
             | scores.compare_scores(
                 metric,
                 outputs.sample,
-                [outputs.known(outputs.score), outputs.known(other)],
-                outputs.known(outputs.outcomes.label),
+                [outputs.known(ours), outputs.known(other)],
+                outputs.known(truth),
                 alpha,
             )
             for names, other in others
             for metric in metrics
-            if metric == "roc_auc" or scores.are_probabilities(other)
+            if metric != "brier_score" or scores.are_probabilities(other)
         ]
         return conclude(records, alpha)
 

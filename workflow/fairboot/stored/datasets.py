@@ -33,6 +33,7 @@ def write_dataset(
     keys = {"stratum": dataset.stratum, "period": dataset.period}
     keys |= {f"condition:{at}": column for at, column in enumerate(dataset.conditions)}
     keys |= {f"stage:{at}": stage for at, stage in enumerate(dataset.stages)}
+    keys |= {f"class:{at}": side for at, side in enumerate(dataset.classes)}
     columns |= {name: key.codes for name, key in keys.items() if key}
     if dataset.count is not None:
         columns["count"] = dataset.count
@@ -103,6 +104,7 @@ def read_dataset(rows_path: str, features_path: str | None = None) -> Dataset:
         period=keys.pop("period", None),
         conditions=[key for role, key in keys.items() if role.startswith("condition:")],
         stages=tuple(key for role, key in keys.items() if role.startswith("stage:")),
+        classes=tuple(key for role, key in keys.items() if role.startswith("class:")),
         thresholds=about.get("thresholds"),
         count=columns.get("count"),
         **{name: about[name] for name in _ABOUT} | by_row,

@@ -130,7 +130,8 @@ def binary(
             )
         else:
             remedy = (
-                "If they are scores, give `score` and `threshold` (--score, --threshold). To set"
+                "For several classes, give `multiclass` (--multiclass). If they are scores, give"
+                " `score` and `threshold` (--score, --threshold). To set"
                 f" one value against the rest, name it as {option} and add"
             )
         raise table.error(

@@ -7,7 +7,7 @@ from fairboot.core.contrast import Contrast, Side
 from fairboot.core.measures import INDIVIDUAL
 from fairboot.core.metrics import RATES, metrics_behind
 from fairboot.core.records import Record, Subject, Tables, subject
-from fairboot.core.scopes import Adjusted, Period, Spread, Stage, Stratum, Subgroup
+from fairboot.core.scopes import Adjusted, Part, Period, Spread, Stratum, Subgroup
 
 ROWS = ("rows",)
 
@@ -85,7 +85,7 @@ class Cells:
         )
         return least(people, self.people(group, kinds))
 
-    def _at_stage(self, sides: list[Side]) -> int:
+    def _in_part(self, sides: list[Side]) -> int:
         return least(*(min(side.rows or 0, self.people(side.name, ROWS)) for side in sides))
 
     def behind(self, contrast: Contrast) -> tuple[int, int]:
@@ -104,9 +104,9 @@ class Cells:
                 )
             case Adjusted():
                 return self._matched(group, other, kinds), self._matched(other, group, kinds)
-            case Stage():
+            case Part():
                 others = [x for x in (contrast.other, contrast.rival) if x]
-                return self._at_stage([contrast.group]), self._at_stage(others)
+                return self._in_part([contrast.group]), self._in_part(others)
             case Subgroup():
                 return contrast.group.rows or 0, contrast.other.rows or 0
         return self.people(group, kinds, _part(contrast)), self.people(
@@ -115,7 +115,7 @@ class Cells:
 
     def count_tells(self, contrast: Contrast, group: str) -> bool:
         """Whether the size of a denominator would tell the labels or decisions of a few people."""
-        is_of_some = denominators(contrast.metric) != ROWS or isinstance(contrast.scope, Stage)
+        is_of_some = denominators(contrast.metric) != ROWS or isinstance(contrast.scope, Part)
         return is_of_some and self.is_small(group, _part(contrast))
 
     def behind_row(self, row: Record) -> int:

@@ -15,13 +15,13 @@ from fairboot.core.contrast import (
 from fairboot.core.interval import Interval
 from fairboot.core.scopes import (
     Adjusted,
+    Part,
     Period,
     Raw,
     Recent,
     Scope,
     Search,
     Spread,
-    Stage,
     Stratum,
     Subgroup,
 )
@@ -96,7 +96,7 @@ def _of_gap(contrast: Contrast, cells: Cells) -> Iterator[Contrast]:
         return
     tells = any(cells.count_tells(contrast, name) for name in names)
     # That it is there at all says who is behind, or who has which label.
-    is_picked = isinstance(contrast.scope, Raw | Stage) and contrast.against in (
+    is_picked = isinstance(contrast.scope, Raw | Part) and contrast.against in (
         Against.SUREST,
         Against.EXTREME,
     )
@@ -104,7 +104,7 @@ def _of_gap(contrast: Contrast, cells: Cells) -> Iterator[Contrast]:
         return
     small = names[0] if is_unseen or cells.is_few(people[0]) else names[1]
     # Those who reach a stage are those who passed the one before, which may be withheld too.
-    has_counts = not tells and not isinstance(contrast.scope, Stage)
+    has_counts = not tells and not isinstance(contrast.scope, Part)
     yield _blanked(contrast, None if isinstance(contrast.scope, Spread) else small, has_counts)
 
 

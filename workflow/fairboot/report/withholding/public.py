@@ -58,6 +58,7 @@ def _of_parts(report: Report, shown: Report) -> list[str]:
     adjusted = sum(row["verdict"] == WITHHELD for row in shown.table("adjusted"))
     terms = sum(row["estimate"] is BLANK for row in shown.tables["regression"])
     stages = sum(row["verdict"] == WITHHELD for row in shown.table("stages"))
+    classes = sum(row["verdict"] == WITHHELD for row in shown.table("classes"))
     periods = {row["period"] for row in shown.table("periods") if row["period_estimate"] is BLANK}
     left = {(subject(row), row["metric"]): row["searched"] for row in shown.tables["reach"]}
     subgroups = max(
@@ -72,6 +73,7 @@ def _of_parts(report: Report, shown: Report) -> list[str]:
             row["best_rate"] is BLANK for row in shown.tables["rule"]
         ),
         counted(stages, "ratio") + " at a stage": stages,
+        counted(classes, "gap") + " in a class": classes,
         f"gaps in {counted(len(periods), 'period')} and running gaps beside them": periods,
         f"{counted(subgroups, 'subgroup')} of the scan": subgroups,
     }

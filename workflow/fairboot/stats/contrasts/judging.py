@@ -9,6 +9,7 @@ import numpy as np
 
 from fairboot.core.contrast import Against, Contrast, Family, Reason, Side
 from fairboot.core.interval import Interval
+from fairboot.core.measures import is_own
 from fairboot.core.metrics import IMPACT, RATES, SELECTION, Rate, divide, plain_form
 from fairboot.core.quantities import NET_BENEFIT, quantity
 from fairboot.core.sample import Outputs, Sample
@@ -21,6 +22,7 @@ from fairboot.stats.estimators.estimated import Estimated, OfRate
 from fairboot.stats.estimators.means import ROUNDING
 
 SPARE = 5  # what is seen beside the judged gaps gets a further fifth of their error rate
+OWN_SHARE = 0.2
 POSITIVE = 0.8  # the least mean ÷ mean size of values that count as positive, despite a few
 
 
@@ -138,7 +140,7 @@ class Judging:
             return cls.of_rate(RATES[name], standard, favorable, sets)
         metric = quantity(name)
         band = usual_band(standard) if metric.has_ratio else None
-        if "value" not in metric.needs and outputs.target is None:
+        if is_own(name) or ("value" not in metric.needs and outputs.target is None):
             tolerance = max(standard.tolerance, metric.least_tolerance)
             if name == NET_BENEFIT:  # which is at most the prevalence
                 label = outputs.known(outputs.outcomes.label)
@@ -154,6 +156,14 @@ class Judging:
             _surplus(outputs.by_row(name), outputs.sample) if band and not standard.log else None
         )
         return cls(name, limits, favorable, standard, sets, deviations, surplus)
+
+    def on_scale_of(self, own: Estimated) -> "Judging":
+        """For a user's metric of values, whose scale is known only from the reference's figure."""
+        tolerance = self.standard.value_tolerance
+        if not isinstance(tolerance, float):
+            share = float(tolerance.removesuffix("%")) / 100 if tolerance else OWN_SHARE
+            tolerance = share * abs(own.side(own.attribute.reference).value)
+        return replace(self, limits=Limits(tolerance))
 
     @property
     def alone_alpha(self) -> float:

@@ -255,7 +255,8 @@ def compare(
 
 def is_improvement(record: Record) -> bool:
     name = record["metric"]
-    lower_is_better = name == "brier_score" or (name in CRITERIA and CRITERIA[name].ideal == 0)
+    lower_is_better = name in ("brier_score", "mean_absolute_error")
+    lower_is_better |= name in CRITERIA and CRITERIA[name].ideal == 0
     return bool(record["estimate"] < 0) == lower_is_better
 
 

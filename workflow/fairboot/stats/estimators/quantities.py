@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from fairboot.core.metrics import RATES
-from fairboot.core.quantities import MEANS, NEED, NET_BENEFIT, QUANTITIES, Quantity
+from fairboot.core.quantities import MACRO_F1, MEANS, NEED, NET_BENEFIT, QUANTITIES, Quantity
 from fairboot.core.sample import Outputs
 from fairboot.stats.estimators.auc import auc_by_group
 from fairboot.stats.estimators.calibration import logged_by_group, relative_of
 from fairboot.stats.estimators.estimated import Estimated
+from fairboot.stats.estimators.macro_f1 import macro_f1_by_group
 from fairboot.stats.estimators.means import mean_by_group
 from fairboot.stats.estimators.need import need_by_group
 from fairboot.stats.estimators.net_benefit import net_benefit_by_group
@@ -28,6 +29,7 @@ def possible(outputs: Outputs) -> list[Quantity]:
         "probability": outputs.score is not None and are_probabilities(outputs.score),
         "label": is_labelled if outputs.value is None else outputs.target is not None,
         "need": is_labelled or outputs.target is not None,
+        "classes": bool(outputs.classes),
         "threshold": 0 < (outputs.threshold or 0) < 1,
     }
     return [metric for metric in QUANTITIES.values() if all(has[need] for need in metric.needs)]
@@ -73,6 +75,7 @@ _ESTIMATORS: dict[str, Callable[[Quantity, Outputs], Estimated]] = {
     "roc_auc": _auc,
     "calibration_slope": _slope,
     NEED: _need,
+    MACRO_F1: macro_f1_by_group,
     NET_BENEFIT: lambda _, outputs: net_benefit_by_group(outputs),
     "root_mean_squared_error": _root_mean_square,
 }

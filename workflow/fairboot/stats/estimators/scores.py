@@ -21,6 +21,7 @@ from fairboot.stats.estimators.normal import student
 from fairboot.stats.estimators.rates import Design, SampledRate
 
 MOST_BANDS, ROWS_A_BAND = 10, 50
+COMPARED = ("roc_auc", "brier_score", "mean_absolute_error")
 FEWEST_TO_COMPARE = 20  # of each label
 
 
@@ -85,8 +86,14 @@ def _with_influence(
 ) -> tuple[np.ndarray, np.ndarray]:
     if metric == "roc_auc":
         return placements(sample, score, label)
-    means = Means.of(sample, score_errors(metric, score, label), is_error=True)
+    errors = score_errors(metric, score, label)
+    means = Means.of(sample, errors if metric == "brier_score" else np.abs(errors), is_error=True)
     return means.values, means.influence
+
+
+def _units(sample: Sample, label: np.ndarray) -> np.ndarray:
+    """By group, those that a comparison rests on."""
+    return fewest_of_a_label(sample, label) if label.dtype == bool else effective_units(sample)
 
 
 def _signed_change(
@@ -94,7 +101,7 @@ def _signed_change(
 ) -> Record:
     """Of the baseline's widest gap, with an interval that allows for that choice."""
     (own, influence), (before, others) = (_with_influence(metric, sample, x, label) for x in scores)
-    fewest, attribute = fewest_of_a_label(sample, label), sample.attribute
+    fewest, attribute = _units(sample, label), sample.attribute
     if len(kept := np.flatnonzero(fewest >= FEWEST_TO_COMPARE)) < 2:
         return {}
     ranked = kept[np.argsort(before[kept], kind="stable")]
@@ -121,12 +128,12 @@ def _signed_change(
 def compare_scores(
     metric: str, sample: Sample, scores: list[np.ndarray], label: np.ndarray, alpha: float
 ) -> Record:
-    """The first score's metric less the second's, over all the groups, by DeLong's paired test."""
+    """The first score's or value's metric less the second's, over everyone, by a paired test."""
     everyone = replace(sample, attribute=Attribute.of_everyone(len(label)))
     (own, influence), (other, others) = (
         _with_influence(metric, everyone, x, label) for x in scores
     )
-    change, fewest = float(own[0] - other[0]), fewest_of_a_label(everyone, label)[0]
+    change, fewest = float(own[0] - other[0]), _units(everyone, label)[0]
     error = float(np.sqrt(Errors.of(everyone, influence - others).variance[0]))
     error = error if fewest >= FEWEST_TO_COMPARE else NAN
     margin = float(student(alpha, fewest - 1)) * error

@@ -46,13 +46,12 @@ class Rowwise:
     score: np.ndarray | None = None
     # The user's functions of label, decision or score, and weight, with that second column.
     own: dict[str, tuple[Callable, np.ndarray]] = field(default_factory=dict)
+    target: np.ndarray | None = None  # the label of a value
 
     def _of_own(self, metric: str, rows: np.ndarray, copies: np.ndarray) -> np.ndarray:
-        (function, output), label, weight = (
-            self.own[metric],
-            self.outcomes.label,
-            self.outcomes.weight,
-        )
+        function, output = self.own[metric]
+        label = self.outcomes.label if self.target is None else self.target
+        weight = self.outcomes.weight
         assert label is not None
         picks = (np.repeat(rows, drawn[rows].astype(int)) for drawn in copies)
         return np.array(

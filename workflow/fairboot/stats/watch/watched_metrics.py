@@ -22,7 +22,7 @@ def watched_metrics(outputs: Outputs, chosen: list[str] | None, assistive: bool)
         if name not in WATCHABLE:
             raise InputError(
                 f"A scan or a monitor takes a rate or a plain mean, which {name!r} is not."
-                f" {suggest(name, WATCHABLE)}"
+                f" {suggest(name, WATCHABLE, are_metrics=True)}"
             )
     metrics = chosen or usual
     if not metrics:
