@@ -11,12 +11,15 @@ from matplotlib.text import Text
 
 from fairboot.config.design import Design
 from fairboot.config.study import Study
+from fairboot.core.interval import Interval
 from fairboot.core.records import GIVEN
 from fairboot.report.figures.drawing import figure_of
+from fairboot.report.figures.rates import Course, Mark, Portrait, stacked
 from fairboot.report.figures.saving import styled
 from fairboot.report.figures.style import at_most, label
 from fairboot.report.figures.watched import funnel
 from fairboot.report.naming import Naming
+from fairboot.report.sweeps import along_sweeps
 from tests.support import ROOT, SMALL_STUDY
 
 TREE = "sklearn.tree.DecisionTreeClassifier"
@@ -24,9 +27,13 @@ HOSTILE = ["<script>alert(1)</script>", "_hidden", "$x_1$", "50% & 'é'", "汉�
 LONG = "a name that goes on and on " * 9
 
 
+def design_of(**config):
+    return Design(Study(datasets={"d": SMALL_STUDY["datasets"]["sgc"]}, **config), Path())
+
+
 def designed(**config):
     """A study's naming, and its models."""
-    design = Design(Study(datasets={"d": SMALL_STUDY["datasets"]["sgc"]}, **config), Path())
+    design = design_of(**config)
     return Naming(design.titles), [design.names(model) for model in design.models()]
 
 
@@ -112,16 +119,16 @@ def test_no_two_models_share_a_name():
         assert len(set(map(name, models))) == len(models) == 56
 
 
-def decided(models, spread=0.01):
+def decided(models, spread=0.01, fairness="degree_of_fairness"):
     """A `fairness` table in which each model is less accurate and less fair than the last."""
-    view = {"dataset": "d", "attribute": "group", "metric": "degree_of_fairness"}
+    view = {"dataset": "d", "attribute": "group", "metric": fairness}
     rows = [
         model
         | view
         | {"metric": metric, "degenerate": False}
         | {"estimate": value, "low": value - spread, "high": value + spread}
         for model, value in zip(models, np.linspace(0.9, 0.6, len(models)), strict=True)
-        for metric in ("accuracy", "degree_of_fairness")
+        for metric in ("accuracy", fairness)
     ]
     return {"fairness": rows, "counts": []}, view
 
@@ -182,6 +189,48 @@ def test_a_frontier_of_many_given_models_names_as_many_as_it_has_shapes():
     said = legend_of(figure)
     assert said[0] == HOSTILE[0] and said[11].endswith("v5") and said[12].startswith("4 more")
     assert fits(figure.findobj(Legend)[0], figure)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"mitigations": ["none", {"method": "correlation_remover", "sweep": {"alpha": [1, 0.5]}}]},
+        {"learners": ["random_forest", {"name": "logreg", "sweep": {"C": [1, 0.5]}}]},
+    ],
+)
+def test_a_sweep_is_a_curve_among_the_other_methods_on_the_tables_scale(config):
+    design = design_of(**{"learners": "logreg", "inputs": "aware", "mitigations": "none"} | config)
+    models = [design.names(model) for model in design.models()]
+    tables, view = decided(models, fairness="demographic_parity_difference")
+    tables["across_splits"] = [
+        row | {"group": None, "estimate": row["estimate"] - 0.005} for row in tables["fairness"]
+    ]
+    tables["sweeps"] = along_sweeps(tables["across_splits"], design.sweeps)
+    figure = laid_out(lambda: figure_of("sweep", tables, view, Naming(design.titles)))
+    (axes,) = figure.axes
+    (curve,) = (
+        line for line in axes.lines if line.get_linestyle() == "-" and len(line.get_xdata()) > 1
+    )
+    assert curve.get_xdata() == pytest.approx([74.5, 59.5])
+    assert [text.get_text() for text in axes.texts] == ["1", "0.5"]
+    assert axes.get_legend_handles_labels()[0][0].get_xdata() == pytest.approx([89.5])
+    assert legend_of(figure)[1].endswith("varied)")
+    assert figure.subfigs[0].get_supxlabel() == "demographic parity difference, % (lower is fairer)"
+
+
+def test_long_names_of_groups_are_whole_and_cover_nothing():
+    names = [
+        f"Native Hawaiian or Other Pacific Islander (not Hispanic or Latino) + {sex} + over 45"
+        for sex in ("Female", "Male")
+    ]
+    level = Interval(0.5, 0.4, 0.6)
+    portrait = Portrait("Rates", "rate", 100, [Mark(name, level) for name in names])
+    course = Course("Months", "rate", 100, ["1", "2"], {x: [level] * 2 for x in names}, "2")
+    figure = laid_out(lambda: stacked([portrait, course]))
+    texts = figure.axes[0].get_yticklabels()
+    assert [" ".join(text.get_text().split()) for text in texts] == legend_of(figure)[:2] == names
+    assert not texts[0].get_window_extent().overlaps(texts[1].get_window_extent())
+    assert all(fits(artist, figure) for artist in [*texts, *figure.findobj(Legend)])
 
 
 def test_the_funnel_names_each_finding_and_no_name_covers_another():

@@ -1,6 +1,7 @@
 """A researcher's study: cross-fitted, repeated, with their own method, metric and sweep."""
 
 import shutil
+import subprocess
 
 import numpy as np
 import pandas as pd
@@ -98,7 +99,37 @@ def test_the_result_across_splits_is_their_mean_and_counts_no_row_twice(research
     assert mine.mitigation == "mine strength=1" and mine.estimate < 0
     assert mine.gap_change == pytest.approx(mine.gap - mine.baseline_gap)
     assert research.table("sweeps").value.unique().tolist() == [1]
-    assert "mine (strength = 1)" in (research.results / "tables/across_splits.tex").read_text()
+
+
+def test_the_table_across_splits_names_every_metric_and_marks_what_needs_the_group(research):
+    caption, _, *lines = (research.results / "tables/across_splits.md").read_text().splitlines()
+    header, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
+    rows = {row[0]: row for row in rows}
+    assert header[1:4] == [
+        "Accuracy ↑",
+        "Demographic parity difference ↓",
+        "matthews_corrcoef spread ↓",
+    ]
+    assert {"LogReg", "EqOpp‡", "mine (strength = 1)‡"} < rows.keys()
+    assert "↓ Lower is better. ‡ The method needs" in caption
+    means = research.table("across_splits").query("mitigation == 'none' and group.isna()")
+    means = means.set_index("metric").estimate
+    shown = [float(cell.split()[0]) for cell in rows["LogReg"][2:4]]
+    assert shown[0] == pytest.approx(100 * means["demographic_parity_difference"], abs=0.05)
+    assert shown[1] == pytest.approx(means["sklearn.metrics.matthews_corrcoef"], abs=0.005)
+
+
+def test_a_pdf_has_no_type_3_font_and_no_title(research):
+    files = list(research.results.glob("figures/*.pdf"))
+    assert len(files) == 5
+    for content in (file.read_bytes() for file in files):
+        assert b"/Type3" not in content and b"/FontFile2" in content
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not installed (Debian: apt-get install poppler-utils)")
+    for file in files:
+        text = subprocess.check_output(["pdftotext", file, "-"], text=True)
+        title = "Accuracy and fairness" if file.stem == "across_splits" else "t, by group"
+        assert "accuracy" in text and title not in text
 
 
 @pytest.mark.parametrize("mitigation", ["none", "equal_opportunity", "mine"])

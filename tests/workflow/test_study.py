@@ -68,7 +68,9 @@ def test_the_papers_finding_holds_and_harm_follows_the_labels_meaning(paper):
 
 def test_the_run_ends_with_the_main_table_and_records_its_sources(paper, finished):
     for study in (paper, finished):  # with the short display, and with Snakemake's own
-        assert "Table 1. compas" in study.output and "results/report.html" in study.output
+        assert "\nFindings\n" in study.output and "results/report.html" in study.output
+    assert "Table 1. compas" in paper.output
+    assert "Table 1" not in finished.output  # whose data are not the paper's
     manifest = json.loads((paper.results / "manifest.json").read_text())
     assert manifest["data"]["compas"]["sha256"] == hashlib.sha256(COMPAS.read_bytes()).hexdigest()
     assert (

@@ -216,7 +216,7 @@ def closing(tmp_path, monkeypatch):
     for name, text in files.items():
         (results / name).parent.mkdir(parents=True, exist_ok=True)
         (results / name).write_text(text)
-    return Closing(Stamps(results), {str(results / name) for name in files}, short=True)
+    return Closing(Stamps(results), {str(results / name) for name in files}, True, of_paper=True)
 
 
 @pytest.mark.parametrize("columns", [40, 80])

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from fairboot.config.methods import LearnerSpec, MitigationSpec
 from fairboot.config.study import Study
+from fairboot.models.own_mitigation import asks_for_group
 from fairboot.models.presets import PRESETS
 
 _OPTION_WORDS = {"eps": "slack", "alpha": "strength", "max_iter": "rounds"}
@@ -71,6 +72,11 @@ def _distinct(titles: dict[str, str]) -> dict[str, str]:
         titles = titles | {name: name for name in shared}
 
 
+def needs_group_to_decide(method: MitigationSpec) -> bool:
+    asks = asks_for_group(method.estimator) if method.estimator else method.traits.needs_group
+    return asks and method.by_group is not False
+
+
 def titles_of(study: Study) -> dict[str, dict[str, str]]:
     """What `Naming` takes. Each value of a sweep has a title, and so has the sweep as a whole."""
     kinds: dict[str, tuple[list[Any], Callable[[Any, Any], _Title]]] = {
@@ -86,4 +92,6 @@ def titles_of(study: Study) -> dict[str, dict[str, str]]:
         }
         found[key] = _distinct({name: title.short for name, title in titles.items()})
         found[f"{key}_in_words"] = _distinct({name: own.in_words for name, own in titles.items()})
+    needing = [method.name for method in study.every_mitigation if needs_group_to_decide(method)]
+    found["needing_group"] = {name: found["mitigation"][name] for name in needing}
     return found

@@ -25,11 +25,15 @@ def _some(lines: list[str], most: int, rest: Path) -> list[str]:
 
 
 class Closing:
-    """The ending of a run that wanted these files. It is `short` after the short display."""
+    """The ending of a run that wanted these files. It is `short` after the short display.
 
-    def __init__(self, stamps: Stamps, wanted: set[str], short: bool) -> None:
+    Only a study `of_paper`'s data prints the paper's tables, which its reader came to compare.
+    """
+
+    def __init__(self, stamps: Stamps, wanted: set[str], short: bool, of_paper: bool) -> None:
         self._stamps, self._results = stamps, stamps.results
         self._wanted, self._short = wanted, short
+        self._papers_tables = MOST_TABLES if of_paper else 0
 
     def print_success(self) -> None:
         self._print_notes(sorted(self._wanted))
@@ -70,7 +74,7 @@ class Closing:
         return file.read_text("utf-8").strip("\n").split("\n")
 
     def _tables(self) -> list[str]:
-        names = [*(f"table{number + 1}" for number in range(MOST_TABLES)), "across_splits"]
+        names = [*(f"table{number + 1}" for number in range(self._papers_tables)), "across_splits"]
         tables = filter(None, (self._lines_of(f"terminal/{name}.md") for name in names))
         lines = [line for table in tables for line in ["", *table]]
         widest = max((len(line) for line in lines if line.startswith("|")), default=0)

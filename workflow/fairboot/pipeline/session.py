@@ -165,7 +165,8 @@ class Session:
     def _end(self, succeeded: bool) -> None:
         """Print what the run found, or why it failed."""
         self._settle()
-        closing = Closing(self._stamps, set(self._wanted), short=self._display is not None)
+        short = self._display is not None
+        closing = Closing(self._stamps, set(self._wanted), short, self.design.has_papers_data)
         if succeeded:
             closing.print_success()
         else:

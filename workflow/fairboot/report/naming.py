@@ -12,6 +12,7 @@ from fairboot.core.records import GIVEN, MODEL_KEYS, Record
 
 INPUTS = {"unaware": "without sensitive columns", "aware": "with sensitive columns"}
 _INPUTS_IN_WORDS = {"unaware": "sensitive columns left out", "aware": "sensitive columns included"}
+NEEDS_GROUP, HIGHER, LOWER = "‡", "↑", "↓"
 _PAPER_LEARNERS = {"LogReg", "LogReg + L2"}
 
 
@@ -58,6 +59,10 @@ class Naming:
             else self.method(record)
         )
 
+    def mark(self, record: Record) -> str:
+        """For after a name in a table, if its method needs a person's group to decide."""
+        return NEEDS_GROUP if record["mitigation"] in self.titles.get("needing_group", ()) else ""
+
     def baseline(self, record: Record) -> str:
         return self.model({key: record[f"baseline_{key}"] for key in MODEL_KEYS[1:]})
 
@@ -98,6 +103,16 @@ def metric_name(name: str) -> str:
     return quantity(name).title if is_own(name) else metric_title(name)
 
 
-def axis_title(name: str) -> str:
-    """Figures put the fair end at 1, so a metric whose ideal is 0 is shown as 1 less it."""
-    return metric_title(name) if measure(name).ideal == 1 else f"1 − {metric_title(name)}"
+def is_better_higher(name: str) -> bool:
+    return name == "accuracy" or measure(name).ideal == 1
+
+
+def with_arrow(name: str) -> str:
+    """A table's heading for a metric, which points the way that is better."""
+    return f"{metric_title(name)} {HIGHER if is_better_higher(name) else LOWER}"
+
+
+def axis_title(name: str, kind: str) -> str:
+    """The paper's figures have the fair end at 1, near accuracy. The rest agree with the tables."""
+    is_turned = kind in ("histograms", "scatter") and not is_better_higher(name)
+    return f"1 − {metric_title(name)}" if is_turned else metric_title(name)

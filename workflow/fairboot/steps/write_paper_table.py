@@ -1,6 +1,7 @@
 from fairboot.core.records import Tables
 from fairboot.report.naming import Naming
-from fairboot.report.tables.markup import latex, markdown
+from fairboot.report.tables.latex import latex
+from fairboot.report.tables.markup import markdown
 from fairboot.report.tables.paper import PaperTable, ftest_table, means_table
 from fairboot.report.withholding.tables import withheld_tables
 from fairboot.stats.resampling.ftest import at_levels
@@ -25,5 +26,5 @@ def run(job: Job) -> None:
     number = job.settings["number"]
     public = _table(job, withheld_tables(tables, job.settings["min_cell"]))
     write_text(job.outputs["md"], markdown(public, number))
-    write_text(job.outputs["tex"], latex(public))
+    write_text(job.outputs["tex"], latex(public, f"table{number}"))
     write_text(job.outputs["terminal"], markdown(_table(job, tables), number))

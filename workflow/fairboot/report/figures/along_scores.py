@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from fairboot.core.records import Record, grouped, where
-from fairboot.report.figures.style import BLUE, GAP_IN_POINTS, GREY, at_most, label
+from fairboot.report.figures.style import BLUE, GAP_IN_POINTS, GREY, NAME_LINES, at_most, label
 from fairboot.report.naming import metric_title
 
 MOST_GROUPS = 12
@@ -36,7 +36,7 @@ def along_cut_offs(records: list[Record], title: str, tolerance: float, floor: f
     panels = figure.subfigures(len(groups), 1, squeeze=False)[:, 0]
     for panel, rows in zip(panels, groups, strict=True):
         panel.suptitle(
-            label(f"{rows[0]['group']} against {rows[0]['reference']}", 100, 1),
+            label(f"{rows[0]['group']} against {rows[0]['reference']}", 100, NAME_LINES),
             size=10,
             weight="bold",
         )
@@ -88,7 +88,7 @@ def reliability_curves(
         axes.plot([0, reach], [0, reach], color=GREY, lw=0.7, ls="--")
         axes.vlines(score, low, high, color=BLUE, alpha=0.4)
         axes.plot(score, rate, "o-", ms=4, color=BLUE, clip_on=False)
-        axes.set(xlim=(0, reach), ylim=(0, reach), title=label(rows[0]["group"], 36))
+        axes.set(xlim=(0, reach), ylim=(0, reach), title=label(rows[0]["group"], 36, NAME_LINES))
         axes.set(xlabel=f"{names[0]}, %", ylabel=f"{names[1]}, %")
     for axes in grid[len(groups) :]:
         axes.set_visible(False)

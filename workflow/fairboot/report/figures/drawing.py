@@ -1,19 +1,18 @@
 """From tables to a figure's bytes."""
 
 from collections import Counter
+from itertools import product
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from fairboot.core.interval import Interval
 from fairboot.core.measures import measure
-from fairboot.core.records import GIVEN, MODEL_KEYS, Record, Tables, grouped, is_missing, where
+from fairboot.core.records import GIVEN, MODEL_KEYS, Record, Tables, is_missing, model_key, where
 from fairboot.findings.frontier import higher_is_better, unbeaten
 from fairboot.report.figures import panels
-from fairboot.report.figures.curves import Curve, trade_off_curves
 from fairboot.report.figures.saving import saved
-from fairboot.report.figures.style import label
-from fairboot.report.figures.trade_off import Point, frontier
+from fairboot.report.figures.style import TITLE, label
+from fairboot.report.figures.trade_off import Point, trade_off
 from fairboot.report.formats import BLANK, number
 from fairboot.report.naming import INPUTS, Naming, axis_title, which_split
 
@@ -63,37 +62,40 @@ def _marked_groups(counts: list[Record], shown: list[panels.Panel]) -> dict[int,
     return {at: counts[at]["group"] for at in chosen}
 
 
-def _sweep(tables: Tables, view: dict[str, str], naming: Naming, title: str) -> Figure:
-    def points(rows: list[Record]) -> list[Interval]:
-        return [higher_is_better(where(rows, metric=name)) for name in (view["metric"], "accuracy")]
-
-    own, curves = where(tables["across_splits"], attribute=view["attribute"], group=None), []
-    swept = where(tables["sweeps"], attribute=view["attribute"])
-    along = list(grouped(swept, "key", "sweep", "curve").values())
-    titles, shared = _titles(
-        [rows[0] | {rows[0]["key"]: rows[0]["sweep"]} for rows in along], naming
-    )
-    for rows, lines in zip(along, titles, strict=True):
-        first, (fairness, accuracy) = rows[0], points(rows)
-        base = where(own, learner=first["learner"], inputs=first["inputs"], mitigation="none")
-        curves.append(
-            Curve(
-                lines,
-                [row["value"] for row in where(rows, metric="accuracy")],
-                fairness,
-                accuracy,
-                points(base) if base and first["key"] == "mitigation" else None,
+def _sweep(tables: Tables, view: dict[str, str], naming: Naming, place: str) -> Figure:
+    """Each sweep is a curve among its rivals: the other mitigations, or the other learners."""
+    overall = where(tables["across_splits"], attribute=view["attribute"], group=None)
+    rows = where(overall, metric=view["metric"])
+    degenerate = set(map(model_key, where(tables["fairness"], **view, degenerate=True)))
+    swept = {(row["key"], row[row["key"]]): row for row in tables["sweeps"]}
+    keys = list(dict.fromkeys(key for key, _ in swept))
+    titles = {"learner": naming.learner, "mitigation": naming.mitigation}
+    points = []
+    for key, row in product(keys, rows):
+        sweep = swept.get((key, row[key]))
+        held = titles["mitigation" if key == "learner" else "learner"](row)
+        points.append(
+            Point(
+                panel=f"{held}, {INPUTS[row['inputs']]}",
+                series=titles[key](row | {key: sweep["sweep"]} if sweep else row),
+                inputs="",  # the panel's title says them
+                beaten=False,
+                degenerate=model_key(row) in degenerate,
+                value=sweep["value"] if sweep else "",
             )
         )
-    return trade_off_curves(
-        curves, f"{title}{shared}: accuracy against fairness", axis_title(view["metric"])
-    )
+    if len({point.panel for point in points}) == 1:
+        place += f", {points[0].panel}"
+        points = [point._replace(panel="") for point in points]
+    accuracy = where(overall, metric="accuracy")
+    return trade_off(points, accuracy * len(keys), rows * len(keys), place)
 
 
 def _frontier(tables: Tables, view: dict[str, str], naming: Naming, place: str) -> Figure:
     """Learners get the panels and mitigations the markers, unless there are more learners."""
     rows = where(tables["fairness"], **view)
-    accuracy = higher_is_better(where(tables["fairness"], **view | {"metric": "accuracy"}))
+    accuracies = where(tables["fairness"], **view | {"metric": "accuracy"})
+    accuracy = higher_is_better(accuracies)
     fairness = higher_is_better(rows)
     beaten = ~unbeaten(accuracy, fairness) & ~np.isnan(accuracy.estimate + fairness.estimate)
     series = [naming.mitigation(row) for row in rows]
@@ -108,12 +110,12 @@ def _frontier(tables: Tables, view: dict[str, str], naming: Naming, place: str) 
         Point(panel[at], series[at], row["inputs"], beaten[at], row["degenerate"])
         for at, row in enumerate(rows)
     ]
-    return frontier(points, accuracy, fairness, place, axis_title(view["metric"]))
+    return trade_off(points, accuracies, rows, place)
 
 
 def _notice(title: str) -> Figure:
     figure = Figure(figsize=(10, 1.2), layout="constrained")
-    figure.suptitle(label(title, 105), size=11)
+    figure.suptitle(label(title, 105), size=11, gid=TITLE)
     text = "This figure is withheld, as a group has fewer people in its rate than min_cell allows."
     figure.text(0.5, 0.35, text, ha="center")
     return figure
@@ -123,7 +125,7 @@ def figure_of(
     kind: str, tables: Tables, view: dict[str, str], naming: Naming, splits: int = 1
 ) -> Figure:
     """The `histograms`, `scatter`, `frontier` or `sweep` of one dataset, attribute and metric."""
-    place, across = f"{view['dataset']}, by {view['attribute']}", axis_title(view["metric"])
+    place, across = f"{view['dataset']}, by {view['attribute']}", axis_title(view["metric"], kind)
     if any(row["estimate"] is BLANK for row in where(tables["fairness"], **view)):
         return _notice(f"{place}: {across}")
     if kind == "sweep":

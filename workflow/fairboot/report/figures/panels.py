@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, StepPatch
 from matplotlib.ticker import MaxNLocator
 
-from fairboot.report.figures.style import BLUE, GREEN, GREY, ORANGE, PINK, label
+from fairboot.report.figures.style import BLUE, GREEN, GREY, NAME_LINES, ORANGE, PINK, TITLE, label
 
 WIDTH, COLUMNS, BINS = 10.0, 3, 60
 LEFT, RIGHT, TOP, BOTTOM, ACROSS, BETWEEN = 0.75, 0.2, 1.0, 0.6, 0.3, 0.42  # inches
@@ -44,20 +44,21 @@ def _panel_width(count: int) -> float:
 
 
 def _grid(
-    panels: list[Panel], height: float, title: str, across: str, up: str
+    panels: list[Panel], height: float, title: str, across: str, up: str, legend_lines: int = 1
 ) -> tuple[Figure, list[Any]]:
     """Laid out by arithmetic, since a layout engine takes longer than the drawing."""
     columns, width = min(len(panels), COLUMNS), _panel_width(len(panels))
     rows = -(-len(panels) // columns)
     titles = ["\n".join(label(part, int(width * 14), 3) for part in own.title) for own in panels]
     above = TITLE_LINE * max(own.count("\n") + 1 for own in titles)
-    tall = TOP + BOTTOM + rows * (above + height) + (rows - 1) * BETWEEN
+    top = TOP + TITLE_LINE * (legend_lines - 1)
+    tall = top + BOTTOM + rows * (above + height) + (rows - 1) * BETWEEN
     figure, grid = Figure(figsize=(WIDTH, tall)), []
     for at, panel in enumerate(panels):
         row, column = divmod(at, columns)
         corner = (
             (LEFT + column * (width + ACROSS)) / WIDTH,
-            1 - (TOP + row * BETWEEN + (row + 1) * (above + height)) / tall,
+            1 - (top + row * BETWEEN + (row + 1) * (above + height)) / tall,
         )
         axes = figure.add_axes((*corner, width / WIDTH, height / tall))
         axes.set_title(titles[at], size=9)
@@ -72,21 +73,23 @@ def _grid(
         if np.isnan(panel.fairness).all():
             axes.text(0.5, 0.5, "fairness is undefined", ha="center", transform=axes.transAxes)
         grid.append(axes)
-    figure.text(0.5, 1 - 0.12 / tall, label(title, 105), ha="center", va="top", size=11)
+    figure.text(0.5, 1 - 0.12 / tall, label(title, 105), ha="center", va="top", size=11, gid=TITLE)
     figure.text(0.5, 0.12 / tall, across, ha="center", size=10)
     figure.text(
-        0.1 / WIDTH, (BOTTOM + tall - TOP) / 2 / tall, up, va="center", rotation=90, size=10
+        0.1 / WIDTH, (BOTTOM + tall - top) / 2 / tall, up, va="center", rotation=90, size=10
     )
     return figure, grid
 
 
 def _legend(figure: Figure, handles: list[Any]) -> None:
-    place = (0.5, 1 - 0.65 / figure.get_figheight())
-    figure.legend(handles=handles, loc="center", bbox_to_anchor=place, ncols=len(handles))
+    place = (0.5, 1 - 0.5 / figure.get_figheight())
+    figure.legend(handles=handles, loc="upper center", bbox_to_anchor=place, ncols=len(handles))
 
 
 def histograms(panels: list[Panel], title: str, fairness: str) -> Figure:
-    across = f"{fairness}, %" if panels[0].accuracy is None else f"accuracy or {fairness}, %"
+    across = f"{fairness}, % (higher is better)"
+    if panels[0].accuracy is not None:
+        across = f"accuracy or {across}"
     height = 1.5 if len(panels) > 1 else 2.4
     figure, grid = _grid(panels, height, title, across, "number of resamples")
     low, high = _limits([series for p in panels for series in (p.fairness, p.accuracy)])
@@ -122,15 +125,12 @@ def scatter(panels: list[Panel], title: str, fairness: str, groups: dict[int, st
     width = _panel_width(len(panels))
     height = float(np.clip(width * (high - low) / (right - left), 1.1, min(width, 3.2)))
     scale = max((right - left) / width, (high - low) / height)  # points an inch
-    figure, grid = _grid(
-        panels, height, title, f"{fairness}, % (fairer to the right)", "accuracy, %"
-    )
     which, width_of_name = ("worse", 45) if len(groups) == 2 else ("worst", 28)
     looks: dict[int, dict[str, Any]] = {
         group: {
             "marker": marker,
             "color": color,
-            "label": label(f"{which} off: {name}", width_of_name, 1),
+            "label": label(f"{which} off: {name}", width_of_name, NAME_LINES),
         }
         for (group, name), (marker, color) in zip(groups.items(), GROUP_LOOKS, strict=False)
     }
@@ -140,6 +140,9 @@ def scatter(panels: list[Panel], title: str, fairness: str, groups: dict[int, st
         "color": GREY,
         "label": "a resample" if panels[0].harmed is None else "no gap",
     }
+    legend_lines = max(look["label"].count("\n") + 1 for look in looks.values())
+    across = f"{fairness}, % (higher is fairer)"
+    figure, grid = _grid(panels, height, title, across, "accuracy, %", legend_lines)
     seen = set()
     for axes, panel in zip(grid, panels, strict=True):
         axes.set(

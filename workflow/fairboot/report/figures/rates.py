@@ -6,13 +6,14 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import ScaledTranslation
 
 from fairboot.core.interval import Interval
 from fairboot.core.records import is_missing
 from fairboot.report.figures.outlook import Outlook
 from fairboot.report.figures.price import Price
 from fairboot.report.figures.saving import styled
-from fairboot.report.figures.style import BLUE, GREY, ORANGE, families, label
+from fairboot.report.figures.style import BLUE, GREY, NAME_LINES, ORANGE, families, label
 from fairboot.report.formats import figures, percent
 
 WIDTH, INCHES_A_LINE, MARGINS = 5.2, 0.27, 0.85
@@ -37,9 +38,17 @@ class Portrait(NamedTuple):
     tolerance: float | None = None
 
     @property
+    def _names(self) -> list[str]:
+        return [label(mark.name, 28, NAME_LINES) for mark in self.marks]
+
+    @property
+    def _heights(self) -> np.ndarray:
+        """Of each mark's line, which grows with its name."""
+        return np.array([1 + 0.55 * name.count("\n") for name in self._names])
+
+    @property
     def height(self) -> float:
-        tallest = max((label(mark.name, 26).count("\n") for mark in self.marks), default=0)
-        return MARGINS + INCHES_A_LINE * (1 + 0.3 * tallest) * max(len(self.marks), 2)
+        return MARGINS + INCHES_A_LINE * max(float(self._heights.sum()), 2)
 
     @property
     def words(self) -> list[str]:
@@ -63,7 +72,8 @@ class Portrait(NamedTuple):
         return f"{self.title}: {self.axis}. {'; '.join(marks)}."
 
     def draw(self, axes: Any) -> None:
-        for y, mark in enumerate(self.marks):
+        places = self._heights.cumsum() - self._heights / 2
+        for y, mark in zip(places, self.marks, strict=True):
             value, low, high = self.scale * np.array(mark.value)
             color, marker = (ORANGE, "D") if mark.is_named else (BLUE, "o")
             axes.hlines(y, low, high, color=color, lw=1.8)
@@ -76,14 +86,13 @@ class Portrait(NamedTuple):
             axes.axvline(0, color=GREY, lw=0.7)
         elif self.scale == 100:
             axes.set_xlim(0, min(axes.get_xlim()[1], 100) if axes.get_xlim()[1] > 0 else 100)
-        places = range(len(self.marks))
-        axes.set_yticks(places, [label(mark.name, 26) for mark in self.marks])
+        axes.set_yticks(places, self._names)
         values = axes.secondary_yaxis("right")
         values.set_yticks(places, [self._beside(mark).replace("-", "−") for mark in self.marks])
         values.spines["right"].set_visible(False)
         for own in (axes, values):
             own.tick_params(axis="y", length=0)
-        axes.set(ylim=(len(self.marks) - 0.4, -0.6), xlabel=label(self.axis, 50, 1))
+        axes.set(ylim=(self._heights.sum() + 0.1, -0.1), xlabel=label(self.axis, 44))
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.grid(axis="x", color="#e6e6e6")
         axes.set_axisbelow(True)
@@ -100,8 +109,19 @@ class Course(NamedTuple):
     since: str | None
 
     @property
+    def _names(self) -> list[str]:
+        return [label(name, 60, NAME_LINES) for name in self.series]
+
+    @property
+    def _stacked_lines(self) -> int:
+        """The legend's, if its names are too long to lie side by side."""
+        if max(map(len, self._names)) <= 18:
+            return 0
+        return sum(name.count("\n") + 1 for name in self._names)
+
+    @property
     def height(self) -> float:
-        return 2.7
+        return 2.7 + 0.18 * self._stacked_lines
 
     @property
     def words(self) -> list[str]:
@@ -119,7 +139,7 @@ class Course(NamedTuple):
             value, low, high = self.scale * np.array(values, float).T
             axes.vlines(x, low, high, color=color, alpha=0.5)
             lines += axes.plot(x, value, marker=marker, ms=3.5, lw=1, color=color)
-        names = [label(name, 18, 1) for name in self.series]
+        names = self._names
         if self.since:
             at = self.periods.index(self.since) - 0.5
             lines.append(axes.axvline(at, color=GREY, ls="--", lw=1))
@@ -127,7 +147,17 @@ class Course(NamedTuple):
         ticks = x[:: -(-len(x) // 5)]
         axes.set_xticks(ticks, [label(self.periods[at].partition("/")[0], 10, 1) for at in ticks])
         axes.set_ylabel(label(self.axis, 30))
-        axes.legend(lines, names, loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=3)
+        columns = 1 if self._stacked_lines else 3
+        # A fixed way below the axes, whose height the layout has yet to settle.
+        below = axes.transAxes + ScaledTranslation(0, -0.22, axes.figure.dpi_scale_trans)
+        axes.legend(
+            lines,
+            names,
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            bbox_transform=below,
+            ncols=columns,
+        )
 
 
 Drawn = Portrait | Course | Price
@@ -141,7 +171,7 @@ def plotted(portrait: Drawn | Outlook, axes: Any = None) -> Any:
         _, axes = pyplot.subplots(figsize=(6.4, portrait.height + 0.3), layout="constrained")
     with styled(portrait.words):
         portrait.draw(axes)
-        axes.set_title(label(portrait.title, 62, 3), size=10)
+        axes.set_title(label(portrait.title, 62, NAME_LINES), size=10)
     fonts = families("".join(portrait.words))
     for text in axes.findobj(Text):  # they are drawn later, under the user's own settings
         text.set(parse_math=False, family=fonts)
@@ -150,7 +180,7 @@ def plotted(portrait: Drawn | Outlook, axes: Any = None) -> Any:
 
 
 def stacked(portraits: list[Drawn]) -> Figure:
-    titles = [label(portrait.title, 62, 3) for portrait in portraits]
+    titles = [label(portrait.title, 58, NAME_LINES) for portrait in portraits]
     heights = [
         own.height + 0.16 * title.count("\n") for own, title in zip(portraits, titles, strict=True)
     ]

@@ -8,6 +8,7 @@ import matplotlib as mpl
 import matplotlib.backends.backend_agg
 import matplotlib.backends.backend_pdf
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 from PIL import Image
 
 from fairboot.report.figures import style
@@ -24,6 +25,24 @@ def styled(words: Iterable[str]) -> Iterator[None]:
         yield
 
 
+def _save_pdf(figure: Figure, file: io.BytesIO) -> None:
+    """The title is cut off, and kept as metadata. With no date, a figure is always one file."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine("none")
+    (title,) = (
+        text
+        for part in (figure, *figure.subfigs)
+        for text in part.texts
+        if text.get_gid() == style.TITLE
+    )
+    below = Bbox([(0, 0), (figure.get_figwidth(), title.get_window_extent().y0 / figure.dpi)])
+    metadata = {"CreationDate": None, "Title": " ".join(title.get_text().split())}
+    title.set_visible(False)
+    figure.savefig(file, format="pdf", bbox_inches=below, metadata=metadata)
+    title.set_visible(True)
+
+
 def _content(figure: Figure, form: str) -> bytes:
     content = io.BytesIO()
     if form == "png":
@@ -32,8 +51,8 @@ def _content(figure: Figure, form: str) -> bytes:
         # A palette looks the same at a third of the size, which keeps a report fit to mail.
         picture = Image.open(full).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
         picture.save(content, form, dpi=(dpi, dpi))
-    else:  # with no date in it, the same figure is the same file
-        figure.savefig(content, format=form, metadata={"CreationDate": None})
+    else:
+        _save_pdf(figure, content)
     return content.getvalue()
 
 

@@ -10,6 +10,8 @@ from matplotlib import font_manager, ft2font
 BLUE, ORANGE, GREEN, PINK, GREY = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#555555"
 RED, SKY = "#d55e00", "#56b4e9"
 FONT = "DejaVu Sans"
+TITLE = "title"  # the `gid` of a figure's title, which a PDF leaves to the paper's caption
+NAME_LINES = 5  # a group's name is wrapped, and cut only if it needs more than these
 GAP_IN_POINTS = "gap, percentage points"
 SETTINGS: Any = {
     "font.size": 9,
@@ -20,7 +22,7 @@ SETTINGS: Any = {
     "legend.frameon": False,
     "text.parse_math": False,
     "text.hinting": "none",
-    "pdf.fonttype": 3,
+    "pdf.fonttype": 42,  # TrueType, since publishers refuse Type 3
 }
 _UNBROKEN = "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"  # a setting stays on one line
 T = TypeVar("T")

@@ -11,6 +11,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from fairboot.core.interval import Interval
+from fairboot.core.records import Record
+from fairboot.report.figures.point_labels import name_points
 from fairboot.report.figures.style import (
     BLUE,
     GREEN,
@@ -19,10 +21,11 @@ from fairboot.report.figures.style import (
     PINK,
     RED,
     SKY,
+    TITLE,
     at_most,
     label,
 )
-from fairboot.report.naming import INPUTS
+from fairboot.report.naming import INPUTS, is_better_higher, metric_title
 
 WIDTH, MOST_PANELS, SIZE = 6.0, 12, 11
 FAINT = "#c4c4c4"
@@ -41,13 +44,17 @@ _DAGGER = {"marker": "$†$", "ms": 9, "mew": 0, "color": "black"}
 
 
 class Point(NamedTuple):
-    """One model. `series` gets a marker of its own, which is the same in every panel."""
+    """One model. `series` gets a marker of its own, which is the same in every panel.
+
+    Those of a series that have a swept `value` are joined into a curve, in their order.
+    """
 
     panel: str
     series: str
     inputs: str
     beaten: bool
     degenerate: bool
+    value: str = ""
 
 
 def _marker_looks(points: list[Point], merit: np.ndarray) -> dict[str, dict[str, Any]]:
@@ -71,7 +78,11 @@ def _mark(axes: Any, point: Point, x: float, y: float, look: dict[str, Any], hol
 def _legend(
     points: list[Point], looks: dict[str, dict[str, Any]], inputs: set[str]
 ) -> list[tuple[str, dict[str, Any]]]:
-    entries = [(name, look | _OUTLINE) for name, look in looks.items()]
+    swept = {point.series for point in points if point.value}
+    entries = [
+        (name, look | _OUTLINE | ({"ls": "-"} if name in swept else {}))
+        for name, look in looks.items()
+    ]
     if unnamed := {point.series for point in points} - looks.keys():
         entries.append((f"{len(unnamed)} more, which the tables list", _UNNAMED))
     if len(inputs) > 1:
@@ -88,18 +99,24 @@ def _legend(
     return [*entries, ("confidence interval", {"ls": "-", "color": FAINT, "lw": 1})]
 
 
-def frontier(
-    points: list[Point], accuracy: Interval, fairness: Interval, title: str, across: str
+def _in_percent(rows: list[Record]) -> Interval:
+    return Interval(*(100 * np.array([row[key] for row in rows]) for key in Interval._fields))
+
+
+def trade_off(
+    points: list[Point], accuracy: list[Record], fairness: list[Record], title: str
 ) -> Figure:
-    """`accuracy` and `fairness` have a value for each point, and for both higher is better."""
-    x, y = (Interval(*(100 * part for part in side)) for side in (fairness, accuracy))
-    merit = x.estimate + y.estimate
+    """`accuracy` and `fairness` have a record for each point."""
+    x, y, metric = _in_percent(fairness), _in_percent(accuracy), fairness[0]["metric"]
+    merit = y.estimate + (x.estimate if is_better_higher(metric) else 100 - x.estimate)
     defined, inputs = ~np.isnan(merit), {point.inputs for point in points}
     panels, note = at_most(list(dict.fromkeys(p.panel for p in points)), MOST_PANELS, "panels")
     looks = _marker_looks(points, np.nan_to_num(merit))
     entries = _legend(points, looks, inputs)
     if not defined.all():
         entries.append((f"not drawn: {(~defined).sum()} with an undefined value", {}))
+    if note:
+        entries.append((f"drawn: {note.strip(' ()')}", {}))
     handles = [
         Line2D([], [], label=label(name, 62, 3), **_NO_LINE | look) for name, look in entries
     ]
@@ -111,6 +128,7 @@ def frontier(
     figure = Figure(figsize=(WIDTH, sum(heights)), layout="constrained")
     plots, key = figure.subfigures(2, height_ratios=heights, squeeze=False)[:, 0]
     grid = plots.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+    valued = {}
     for axes, panel in zip(grid, panels, strict=False):
         own = np.array([point.panel == panel for point in points]) & defined
         axes.plot(x.estimate[~own], y.estimate[~own], ".", color=FAINT, ms=7, mew=0)
@@ -121,14 +139,26 @@ def frontier(
             hollow = len(inputs) > 1 and point.inputs == "unaware"
             look = looks.get(point.series, _UNNAMED)
             _mark(axes, point, x.estimate[at], y.estimate[at], look, hollow)
+        swept = [at for at in np.flatnonzero(own).tolist() if points[at].value]
+        for series in dict.fromkeys(points[at].series for at in swept):
+            along = [at for at in swept if points[at].series == series]
+            colour = looks.get(series, _UNNAMED)["color"]
+            axes.plot(x.estimate[along], y.estimate[along], color=colour, lw=1.4, zorder=1.5)
+        if swept:
+            valued[axes] = {at: label(points[at].value, 20, 1) for at in swept}
         axes.set_title(label(panel, 60 // columns, 4), size=SIZE)
         axes.tick_params(labelsize=SIZE - 1, labelbottom=True)
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     for axes in grid[len(panels) :]:
         axes.set_visible(False)
-    plots.suptitle(label(title + note, 58, 4), size=SIZE + 1)
-    plots.supxlabel(label(f"{across}, % (fairer to the right)", 66), size=SIZE)
+    plots.suptitle(label(title, 58, 4), size=SIZE + 1, gid=TITLE)
+    fairer = "higher" if is_better_higher(metric) else "lower"
+    plots.supxlabel(label(f"{metric_title(metric)}, % ({fairer} is fairer)", 66), size=SIZE)
     plots.supylabel("accuracy, %", size=SIZE)
     key.legend(handles=handles, loc="center", fontsize=SIZE - 0.5, labelspacing=0.35, borderpad=0)
+    if valued:
+        figure.draw_without_rendering()  # the values' places depend on the layout
+    for axes, values in valued.items():
+        name_points(axes, np.column_stack([x.estimate, y.estimate]), values)
     return figure

@@ -12,6 +12,7 @@ from fairboot.report.figures.style import (
     BLUE,
     GAP_IN_POINTS,
     GREY,
+    NAME_LINES,
     ORANGE,
     at_most,
     fullest_legend,
@@ -29,7 +30,9 @@ def _unit(metric: str) -> tuple[int, str]:
 def funnel(points: list[Record], found: list[Record], title: str) -> Figure:
     """Every subgroup's gap against its size, with one panel a metric."""
     names = {
-        own["metric"]: [label(row["subgroup"], 42, 4) for row in where(found, metric=own["metric"])]
+        own["metric"]: [
+            label(row["subgroup"], 42, NAME_LINES) for row in where(found, metric=own["metric"])
+        ]
         for own in points
     }
     lines = max(sum(name.count("\n") + 1.4 for name in own) for own in names.values())
@@ -128,7 +131,7 @@ def timeline(series: list[list[Record]], title: str) -> Figure:
             title=label(
                 f"{metric_title(last['metric'])}: {last['group']} against {last['reference']}",
                 100,
-                1,
+                NAME_LINES,
             ),
             ylabel=unit,
         )

@@ -1,15 +1,31 @@
 """The paper's Tables 1 to 3, as rows of text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from operator import itemgetter
 
 from fairboot.core.measures import is_own
 from fairboot.core.records import Record, Tables, is_missing, where
 from fairboot.report.formats import number, percent
-from fairboot.report.naming import INPUTS, Naming, metric_title, which_split
+from fairboot.report.naming import (
+    HIGHER,
+    INPUTS,
+    LOWER,
+    NEEDS_GROUP,
+    Naming,
+    metric_title,
+    which_split,
+    with_arrow,
+)
 from fairboot.report.tables.grids import Column, Grid
 
 TICK, DEGENERATE = "✓", "†"
+MARKS = {
+    HIGHER: "Higher is better.",
+    LOWER: "Lower is better.",
+    NEEDS_GROUP: "The method needs a person's group to decide.",
+}
 
 
 @dataclass(frozen=True)
@@ -17,12 +33,16 @@ class PaperTable:
     title: str
     notes: str
     header: list[tuple[str, str]]  # the heading over a span of columns, and each column's own
-    rows: list[list[str]]  # one with a single cell is a heading
+    rows: list[list[str]]  # one with a single cell is a heading; a leading space indents
     text_columns: int = 1
+    about: Sequence[Record] = ()  # each row's dataset and model, by which a page shows it
 
     @property
     def caption(self) -> str:
-        return f"{self.title}. {self.notes}"
+        """It explains the marks that the table uses."""
+        marked = "".join([*self.titles, *(cell for row in self.rows for cell in row)])
+        marks = [f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in marked]
+        return " ".join([f"{self.title}.", self.notes, *marks])
 
     @property
     def titles(self) -> list[str]:
@@ -34,7 +54,10 @@ class PaperTable:
             Column(title, itemgetter(str(at)), kind="text" if at < self.text_columns else "number")
             for at, title in enumerate(self.titles)
         ]
-        records = [{str(at): cell for at, cell in enumerate(row)} for row in self.rows]
+        records = [
+            about | {str(at): cell for at, cell in enumerate(row)}
+            for row, about in zip_longest(self.rows, self.about, fillvalue={})
+        ]
         return Grid(name, self.caption, columns, records, title=self.title)
 
 
@@ -78,18 +101,23 @@ def means_table(tables: Tables, view: dict[str, str], naming: Naming, splits: in
         notes,
         [
             ("", "Model"),
-            *(
-                (INPUTS.get(seen, "").capitalize(), metric_title(metric))
-                for seen, metric in columns
-            ),
+            *((INPUTS.get(seen, "").capitalize(), with_arrow(metric)) for seen, metric in columns),
         ],
         [
-            [naming.method({"learner": learner, "inputs": inputs[0], "mitigation": mitigation})]
+            [
+                naming.method({"learner": learner, "inputs": inputs[0], "mitigation": mitigation})
+                + naming.mark({"mitigation": mitigation})
+            ]
             + [
                 _cell(cells[mitigation, learner, *column])
                 + (DEGENERATE if (mitigation, learner, column[0]) in degenerate else "")
                 for column in columns
             ]
+            for mitigation in mitigations
+            for learner in learners
+        ],
+        about=[
+            {"learner": learner, "mitigation": mitigation}
             for mitigation in mitigations
             for learner in learners
         ],
@@ -126,7 +154,7 @@ def ftest_table(
         [
             test["dataset"]
             + (f" ({test['attribute']}, {metric_title(test['metric'])})" if several else ""),
-            naming.model(test),
+            naming.model(test) + naming.mark(test),
         ]
         + [number(test["ratio"], 3, "none"), str(test["withheld"])]
         + [
@@ -155,4 +183,4 @@ def ftest_table(
             *(f"α = {alpha:g}" for alpha in alphas),
         )
     ]
-    return PaperTable(title, caption, header, rows, text_columns=2)
+    return PaperTable(title, caption, header, rows, text_columns=2, about=tests)
