@@ -11,7 +11,7 @@ install = $(BIN)/uv pip install --quiet --python $(BIN)/python $(1) \
 pin = $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 	pyproject.toml
 
-.PHONY: run test test-slow test-spark lint pins
+.PHONY: run test test-slow test-spark test-lowest lint pins
 
 run: .venv/installed
 	@$(BIN)/python -P -m fairboot.pipeline.start --workflow-profile profiles/default/config.yaml \
@@ -28,6 +28,13 @@ test-spark: .venv/installed-dev
 	$(call install,--requirement envs/requirements-spark.txt)
 	$(BIN)/pytest -m spark
 
+# The quick tests that start no study, at the lowest versions that pyproject.toml allows.
+test-lowest: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --requirement envs/requirements-lowest.txt \
+		--editable '.[test]'
+	.venv/lowest/bin/pytest -p no:cacheprovider $(addprefix tests/,api cli core data models stats) $(ARGS)
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -40,6 +47,7 @@ pins: $(BIN)/uv
 	$(pin) --output-file envs/requirements.txt
 	$(pin) --extra test --extra lint --constraint envs/requirements.txt --output-file envs/requirements-dev.txt
 	$(pin) --extra spark --constraint envs/requirements-dev.txt --output-file envs/requirements-spark.txt
+	$(pin) --resolution lowest-direct --output-file envs/requirements-lowest.txt
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("fairboot needs Python 3.11 or newer: try make PYTHON=python3.11")'

@@ -3,7 +3,7 @@
 from numbers import Real
 from pathlib import Path
 
-from fairboot.report.definitions import TABLES
+from fairboot.report.definitions import TABLES, Column
 
 PAGE = Path(__file__).parents[1] / "docs" / "tables.md"
 OPENING = """# Tables
@@ -21,25 +21,32 @@ Rates are fractions, and `low` and `high` are the ends of an interval. An undefi
 empty cell, or `null` in JSON, which also stands for an infinite limit. Text that a spreadsheet
 would run as a formula gets a leading `'`.
 """
+FEWEST_SHARED = 4
 KINDS = {str: "text", int: "whole number", float: "number", Real: "number", bool: "true or false"}
 
 
+def _named(columns: list[Column]) -> str:
+    return ", ".join(f"`{name}`" for column in columns for name in column.names.split())
+
+
 def page() -> str:
+    """A table lists by name alone the columns that it shares with the earlier one most like it."""
     lines = [OPENING]
+    earlier: dict[str, set[Column]] = {"": set()}
     for name, table in TABLES.items():
-        if name == "adjusted_extremes":
-            lines.append(f"## `{name}`\n\n{table.about} Its columns are those of `adjusted`.\n")
-            continue
-        lines += [
-            f"## `{name}`\n",
-            f"{table.about}\n",
-            "| column | type | meaning |",
-            "|---|---|---|",
-        ]
-        for column in table.columns:
-            names = ", ".join(f"`{name}`" for name in column.names.split())
-            lines.append(f"| {names} | {KINDS[column.type]} | {column.meaning} |")
-        lines.append("")
+        like = max(earlier, key=lambda other: len(earlier[other] & set(table.columns)))
+        shared = [column for column in table.columns if column in earlier[like]]
+        shared = shared if len(shared) >= FEWEST_SHARED else []
+        earlier[name] = set(table.columns)
+        lines += [f"## `{name}`\n", f"{table.about}\n"]
+        if len(shared) == len(earlier[like]) > 0:
+            lines.append(f"It has all the columns of `{like}`.\n")
+        elif shared:
+            lines.append(f"As in `{like}`: {_named(shared)}.\n")
+        if own := [column for column in table.columns if column not in shared]:
+            lines += ["| column | type | meaning |", "|---|---|---|"]
+            lines += [f"| {_named([x])} | {KINDS[x.type]} | {x.meaning} |" for x in own]
+            lines.append("")
     return "\n".join(lines)
 
 

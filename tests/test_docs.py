@@ -30,7 +30,7 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # These run in one fresh checkout. The last of them installs a copy of the package there.
 WITH_STUDIES = [
     f"docs/{name}.md"
-    for name in ("paper", "open-questions", "research", "running", "models", "own-data")
+    for name in ("paper", "beyond-the-paper", "research", "running", "models", "own-data")
 ]
 # How a command begins, and the test that runs it or its like, so that it is not run here too.
 TESTED_BY = {

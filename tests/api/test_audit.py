@@ -91,7 +91,7 @@ def test_a_group_with_no_positives_does_not_make_a_perfect_classifier_unfair():
     assert (
         np.isnan(gap.estimate)
         and gap.verdict == "undefined"
-        and "“c” has no rows with a positive label" in gap.sentence
+        and "“c” has nobody with a positive label" in gap.sentence
     )
     assert (spread.estimate, spread.groups_undefined, spread.verdict) == (0, 1, "inconclusive")
 
@@ -259,7 +259,7 @@ def test_csv_output_equals_the_frame_and_remarks_go_to_stderr(cli):
         ("--label sex", "--label is given as both"),
         ("--power nan", "power"),
         ("--count sex", "'Male' is not a plain number"),
-        ("--metric tpr_", "Did you mean 'tpr'"),
+        ("--metric recal", "Did you mean 'recall'"),
         ("--positive yep", "no row has the positive value"),
         ("--weight sex", "'Male' is not a plain number"),
         ("--keep race=Asian", "one group"),

@@ -104,7 +104,7 @@ def test_poor_overlap_gives_no_all_clear():
     found = prices(frame, **options)
     assert found.adjusted.rows_unmatched[0] == pytest.approx(is_apart.sum(), rel=0.2)
     assert "have nobody comparable" in found.failures("inconclusive")[0]
-    assert "rows had nobody comparable" in " ".join(found.findings)
+    assert "people had nobody comparable" in " ".join(found.findings)
     assert not prices(frame[~is_apart], **options).failures("inconclusive")
     frame.loc[frame.g == "b", "score"] -= 10
     assert np.isnan(prices(frame).adjusted.low[0])

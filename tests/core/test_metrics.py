@@ -65,6 +65,7 @@ def test_gaps_ratios_and_criteria_equal_fairlearn(seed):
         "degree_of_fairness": 1 - frame.difference()["true_positive_rate"],
         "predictive_parity_difference": frame.difference()["precision"],
         "disparate_impact": fl.demographic_parity_ratio(**data, sample_weight=weight),
+        "equalized_odds_ratio": fl.equalized_odds_ratio(**data, sample_weight=weight),
     }
     for name in ("demographic_parity", "equalized_odds", "equal_opportunity"):
         expected[f"{name}_difference"] = getattr(fl, f"{name}_difference")(

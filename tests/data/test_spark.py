@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 import pytest
 
 import fairboot
@@ -24,6 +25,7 @@ def spark():
             SparkSession.builder.master("local-cluster[2,1,1024]")
             .config("spark.sql.shuffle.partitions", 4)
             .config("spark.driver.maxResultSize", "1m")  # the rows would not fit through this
+            .config("spark.sql.session.timeZone", "UTC")
             .config("spark.ui.enabled", False)
             .config("spark.scheduler.minRegisteredResourcesRatio", 1)
             .config("spark.scheduler.maxRegisteredResourcesWaitingTime", "600s")
@@ -71,3 +73,22 @@ def test_rows_do_not_reach_the_driver(spark):
     assert [executor.host() for executor in executors[:]].count("127.0.0.1") >= 2
     with pytest.raises(Exception, match="maxResultSize"):
         rows.toArrow()
+
+
+def test_spark_makes_the_periods_the_sums_of_powers_and_the_cut(spark):
+    rows = spark.range(0, 300_000, numPartitions=2).selectExpr(
+        "id % 3 as g",
+        "exp(sin(id)) as x",
+        "id % 5 > 2 as d",
+        "timestamp '2024-01-01 00:00:00' + make_interval(0, 0, 0, 0, 0, 0, 20 * id) as t",
+    )
+    at = np.arange(300_000)
+    whole = {"g": at % 3, "x": np.exp(np.sin(at)), "d": at % 5 > 2}
+    whole["t"] = np.datetime64("2024-01-01T00:00:00") + 20 * at
+    for run, table, options in (
+        (fairboot.monitor, "periods", {"decision": "d", "time": "t"}),
+        (fairboot.audit, "gaps", {"value": "x"}),
+        (fairboot.audit, "gaps", {"score": "x", "threshold": "median"}),
+    ):
+        ours, theirs = (run(x, group="g", **options).table(table) for x in (rows, whole))
+        assert ours.low.tolist() == pytest.approx(theirs.low.tolist(), rel=1e-5)

@@ -26,7 +26,9 @@ def output(*command, **how):
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_package(tmp_path, paper, source):
+    """The wheel goes beside the oldest libraries that it allows."""
     package = f"git+{ROOT.as_uri()}"
+    is_lowest = source == "wheel" and sys.version_info < (3, 13)
     if source == "wheel":
         output(UV, "build", "--out-dir", tmp_path / "dist", ROOT)
         (package,) = (tmp_path / "dist").glob("*.whl")
@@ -38,13 +40,17 @@ def test_an_installed_package(tmp_path, paper, source):
         "--python",
         tmp_path / "env",
         "--constraint",
-        ROOT / "envs/requirements.txt",
+        ROOT / f"envs/requirements{'-lowest' * is_lowest}.txt",
         package,
     )
     command = tmp_path / "env" / "bin" / "fairboot"
     output(command, "init", "demo", cwd=tmp_path)
     output(command, "run", "demo/config.yaml", cwd=tmp_path)
-    assert Folder(tmp_path).tables() == paper.tables()
+    if is_lowest:
+        ours, theirs = (x.table("fairness").estimate for x in (Folder(tmp_path), paper))
+        assert ours.tolist() == pytest.approx(theirs.tolist(), abs=0.005)
+    else:
+        assert Folder(tmp_path).tables() == paper.tables()
     assert "44.85" in output(
         command,
         "audit",

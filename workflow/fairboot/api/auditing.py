@@ -127,7 +127,7 @@ def _taken_in(
             raise InputError(
                 f"The metric {metric.name!r} needs decisions. Give `threshold` (--threshold)."
             )
-        exact += [options.weight, options.score if metric.on_scores else None]
+        exact += [options.weight, options.value, options.score if metric.on_scores else None]
     table = take_in(frame, spec.with_exact(*exact), options.member)
     if model.decides:
         is_coded = options.decision_positive is not None

@@ -81,6 +81,16 @@ class Dataset:
         decisions = dict.fromkeys(self.decisions, places % 2 == 0)
         return replace(self._take(places // 2), count=count[places], decisions=decisions)
 
+    def spread(self, mean: np.ndarray, deviation: np.ndarray) -> "Dataset":
+        """With each row's people in two halves, whose values have this mean and deviation."""
+        assert self.count is not None
+        upper = np.where(deviation > 0, self.count // 2, 0)
+        count = np.column_stack([upper, self.count - upper])
+        steps = np.sqrt(count[:, ::-1] / count.clip(1)) * [1, -1] * deviation[:, None]
+        places = np.flatnonzero(count)
+        values = dict.fromkeys(self.values, (mean[:, None] + steps).ravel()[places])
+        return replace(self._take(places // 2), count=count.ravel()[places], values=values)
+
     def _take(self, rows: np.ndarray) -> "Dataset":
         optional = {name: getattr(self, name) for name in (*BY_ROW, "weight_square", "count")}
         return replace(

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fairboot.data.arrays import side_by_side
+from fairboot.data.columns.cut_offs import Window
 from fairboot.data.columns.totals import MOST_OTHER_COLUMNS, may_hold_totals
 from fairboot.data.engines.interrupts import interruptible
 from fairboot.data.files.pieces import (
@@ -24,7 +25,7 @@ from fairboot.data.files.pieces import (
 )
 from fairboot.data.files.sources import files_of, is_in_parts, partition_values, refuse_address
 from fairboot.data.files.typed import from_arrow
-from fairboot.data.loading import named_columns
+from fairboot.data.loading import named_columns, window_of_cut_off
 from fairboot.data.other_columns import is_text, total_words, with_other_columns
 from fairboot.data.table import Request, Table, column_names, fold
 from fairboot.data.text_type import TEXT
@@ -52,7 +53,9 @@ def _is_pattern(name: str) -> bool:
     return name == "*" or (name.startswith("^") and name.endswith("$"))
 
 
-def _large_parquet(path: Path, request: Request, spec: TableSpec) -> Table | None:
+def _large_parquet(
+    path: Path, request: Request, spec: TableSpec, window: Window | None
+) -> Table | None:
     """None if it is not Parquet, is small, or has names that DuckDB would confuse."""
     parts, rows, first, header = files_of(path), 0, list[str](), list[str]()
     if not all(map(is_parquet, parts)):
@@ -89,15 +92,15 @@ def _large_parquet(path: Path, request: Request, spec: TableSpec) -> Table | Non
     refuse_copies(parts, request)
     request.note_idle("separator", "encoding", "sheet", "columns", "skip")
     like = request.table(pd.DataFrame(columns=first + others), header)
-    return collapse_parquet(layouts, rows, replace(like, files=parts), spec)
+    return collapse_parquet(layouts, rows, replace(like, files=parts), spec, window)
 
 
 def _with_words(piece: Table, words: pd.DataFrame) -> Table:
     return piece if words.empty else replace(piece, frame=piece.frame.join(words))
 
 
-def _from_path(path: Path, request: Request, spec: TableSpec) -> Table:
-    if table := _large_parquet(path, request, spec):
+def _from_path(path: Path, request: Request, spec: TableSpec, window: Window | None) -> Table:
+    if table := _large_parquet(path, request, spec, window):
         return table
     pieces = with_progress(read_pieces(path, request), request.source)
     held, rows = [], 0
@@ -109,7 +112,7 @@ def _from_path(path: Path, request: Request, spec: TableSpec) -> Table:
 
             words = total_words(held[0], path, request, spec)
             rest = (_with_words(later, words) for later in pieces)
-            return collapse_pieces(_with_words(joined(held), words), rest, spec)
+            return collapse_pieces(_with_words(joined(held), words), rest, spec, window)
     return with_other_columns(joined(held), path, request, spec)
 
 
@@ -147,7 +150,9 @@ def _by_place(frame: Any, places: list[int]) -> Any:
     return frame.select(**{f"c{at}": nw.nth(place) for at, place in enumerate(places)})
 
 
-def _from_other_frame(native: Any, request: Request, spec: TableSpec) -> Table:
+def _from_other_frame(
+    native: Any, request: Request, spec: TableSpec, window: Window | None
+) -> Table:
     import narwhals.stable.v2 as nw
 
     from fairboot.data.engines.collapse import collapse
@@ -185,7 +190,7 @@ def _from_other_frame(native: Any, request: Request, spec: TableSpec) -> Table:
     try:
         frame = _by_place(frame, picked)
         if isinstance(frame, nw.LazyFrame):
-            return collapse(frame, like, spec)
+            return collapse(frame, like, spec, window)
         return replace(
             like, frame=from_arrow(frame.to_arrow()).set_axis(like.frame.columns, axis=1)
         )
@@ -199,12 +204,12 @@ def _from_other_frame(native: Any, request: Request, spec: TableSpec) -> Table:
         ) from error
 
 
-def take_in(given: Any, spec: TableSpec, member: str | None) -> Table:
+def _taken_in(given: Any, spec: TableSpec, member: str | None, window: Window | None) -> Table:
     request = Request(IN_MEMORY, named_columns(spec), spec.read, member=member)
     if isinstance(given, str | os.PathLike):
         refuse_address(source := os.fspath(given))
         with reading(source):
-            return _from_path(Path(source), replace(request, source=source), spec)
+            return _from_path(Path(source), replace(request, source=source), spec, window)
     request.note_idle("separator", "encoding", "sheet", "columns", "skip")
     if isinstance(given, Mapping):
         given = side_by_side(given, request.note)
@@ -218,4 +223,11 @@ def take_in(given: Any, spec: TableSpec, member: str | None) -> Table:
     # A DuckDB relation has no public way to its connection.
     connection = getattr(given, "_con", None) if _is_from(given, "duckdb", "_duckdb") else None
     with interruptible(connection):
-        return _from_other_frame(given, request, spec)
+        return _from_other_frame(given, request, spec, window)
+
+
+def take_in(given: Any, spec: TableSpec, member: str | None) -> Table:
+    """An engine counts twice if its first count does not pin a median or a top share down."""
+    table = _taken_in(given, spec, member, None)
+    window = window_of_cut_off(table, spec)
+    return table if window is None else _taken_in(given, spec, member, window)

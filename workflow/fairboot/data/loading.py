@@ -15,7 +15,7 @@ from fairboot.data.columns.classes import classes
 from fairboot.data.columns.clusters import cluster_codes, kinds_of_cluster
 from fairboot.data.columns.conditions import conditions
 from fairboot.data.columns.controls import strata
-from fairboot.data.columns.cut_offs import above_cut_off
+from fairboot.data.columns.cut_offs import Window, above_cut_off, window_of
 from fairboot.data.columns.features import is_numeric
 from fairboot.data.columns.numbers import numbers
 from fairboot.data.columns.periods import kept_periods, periods
@@ -211,6 +211,32 @@ def _weights(table: Table, column: str, sieve: Sieve) -> tuple[np.ndarray, np.nd
     return np.where(mean > 0, mean, weight), np.where(mean > 0, square, weight**2)
 
 
+def _weighted(sieve: Sieve, weight: np.ndarray | None) -> np.ndarray:
+    people = np.ones(len(sieve.kept)) if sieve.count is None else sieve.count
+    return people if weight is None else people * np.nan_to_num(weight)
+
+
+def window_of_cut_off(table: Table, spec: TableSpec) -> Window | None:
+    """Where an engine must keep each score apart, for a median or a top share to be exact."""
+    model = next(iter(spec.decisions.values()))
+    if not model.has_relative_cut or table.sums is None or "lowest" not in table.sums:
+        return None
+    sieve = _wanted_rows(replace(table, notes=[]).without_copies(), spec)
+    weight = _weights(sieve.table, spec.weight, sieve)[0] if spec.weight else None
+    score = numbers(sieve.table, str(model.score))
+    return window_of(sieve.table, model, score, _weighted(sieve, weight))
+
+
+def _of_bands(table: Table, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where an engine's row stands for a band of values: their mean and standard deviation."""
+    lowest, highest = table.summed("lowest"), table.summed("highest")
+    is_band = (lowest < highest) & (table.summed("mass") > 0) & ~np.isnan(values)
+    mass = np.where(is_band, table.summed("mass"), np.nan)
+    first, second = table.summed("first") / mass, table.summed("second") / mass
+    deviation = np.sqrt((second - first**2).clip(0)).clip(max=(highest - lowest) / 2)
+    return np.where(is_band, table.summed("centre") + first, values), np.nan_to_num(deviation)
+
+
 def _judged_by(spec: TableSpec) -> list[str]:
     columns = [
         name for own in spec.decisions.values() for name in (own.column, own.score, own.value)
@@ -327,13 +353,14 @@ def sifted(
     weight, square = _weights(table, spec.weight, sieve) if spec.weight else (None, None)
     for name, model in models:
         if model.has_relative_cut:  # among all who were scored, whatever else they lack
-            people = np.ones(len(sieve.kept)) if sieve.count is None else sieve.count
-            weighted = people if weight is None else people * np.nan_to_num(weight)
-            decisions[name] = above_cut_off(table, model, scores[name], weighted)
+            decisions[name] = above_cut_off(table, model, scores[name], _weighted(sieve, weight))
     clusters = {column: cluster_codes(table, column, sieve) for column in spec.clusters}
     period = periods(table, spec.monitor) if spec.monitor else None
+    is_banded = table.sums is not None and "mass" in table.sums
     if not spec.read.no_totals:
         summable = {model.value: values[name] for name, model in models if model.value}
+        if is_banded and not spec.log:
+            summable = {column: _of_bands(table, own)[0] for column, own in summable.items()}
         if spec.weight and weight is not None:
             summable[spec.weight] = weight
         if table.repeats is None and len(table.frame) <= _FEW_SCORES:
@@ -395,6 +422,8 @@ def sifted(
         unknown=unknown,
         warnings=table.notes,
     )
+    if is_banded:
+        dataset = dataset.spread(*map(sieve.sift, _of_bands(table, *values.values())))
     if selected:
         dataset = dataset.divided(sieve.sift(selected[0]))
     warn_of_doubts(table, spec, dataset)

@@ -201,9 +201,11 @@ class TableSpec(Section):
     def exact_columns(self) -> list[str]:
         """Numeric columns whose every value counts, so that an engine may not band them."""
         models = self.decisions.values()
-        columns = [model.value for model in models]
+        has_one = len(models) == 1
+        columns = [model.value for model in models if self.label or not has_one]
         columns += [name for x in models if x.selected for name in (x.selected, self.count)]
-        columns += [own.score for own in models if own.has_relative_cut or not own.decides]
+        columns += [own.score for own in models if not own.decides]
+        columns += [own.score for own in models if own.has_relative_cut and not has_one]
         columns += (
             [self.label.column] if self.label and (self.has_values or self.multiclass) else []
         )

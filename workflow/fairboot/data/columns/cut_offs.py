@@ -1,5 +1,7 @@
 """Decide by a score's place among all the scores: above the median, or in the top share."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fairboot.data.table import Table
@@ -12,15 +14,45 @@ def is_about_cut_off(note: str) -> bool:
     return note.startswith(("The top ", "The upper half "))
 
 
+class Window(NamedTuple):
+    """Scores between which a cut-off lies, with the next score above it."""
+
+    low: float
+    high: float
+
+
+def _place(
+    model: Decision, score: np.ndarray, weight: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """The different scores, their shares, and the highest that is not selected."""
+    counted = (weight > 0) & ~np.isnan(score)
+    levels, level = np.unique(score[counted], return_inverse=True)
+    shares = np.bincount(level, weight[counted]) / weight[counted].sum()
+    return levels, shares, int(np.argmax(1 - shares.cumsum() <= (model.top or 0.5) + ROUNDING))
+
+
+def window_of(
+    table: Table, model: Decision, score: np.ndarray, weight: np.ndarray
+) -> Window | None:
+    """For rows that stand for bands of scores. None if no band blurs the cut-off."""
+    is_band = (table.summed("lowest") < table.summed("highest")) & (weight > 0) & ~np.isnan(score)
+    if not is_band.any():
+        return None
+    is_read = ~np.isnan(table.summed("lowest") + score)  # by the engine, which may hold more digits
+    lowest, highest = (np.where(is_read, table.summed(x), score) for x in ("lowest", "highest"))
+    levels, _, at = _place(model, lowest, weight)
+    low = float(levels[at])
+    levels, _, at = _place(model, highest, weight)
+    high = float(levels[at : at + 2][-1])
+    return Window(low, high) if (is_band & (lowest <= high) & (highest >= low)).any() else None
+
+
 def above_cut_off(
     table: Table, model: Decision, score: np.ndarray, weight: np.ndarray
 ) -> np.ndarray:
     """Tied scores are never parted, so the share selected may be less than was asked, not more."""
-    counted = (weight > 0) & ~np.isnan(score)
-    levels, level = np.unique(score[counted], return_inverse=True)
-    shares = np.bincount(level, weight[counted]) / weight[counted].sum()
+    levels, shares, at = _place(model, score, weight)
     above = 1 - shares.cumsum()
-    at = int(np.argmax(above <= (model.top or 0.5) + ROUNDING))
     if model.top:
         asked, cut_off = f"The top {100 * model.top:g}%", f"{levels[at]:.7g}"
     else:

@@ -9,16 +9,18 @@ import sys
 from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import reduce
-from operator import add, or_
+from operator import add, mul, or_
 
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
 from fairboot.core.summary import BANDS_AN_E_FOLD
+from fairboot.data.columns.cut_offs import Window
 from fairboot.data.columns.groups import parts_of
 from fairboot.data.columns.numbers import stand_ins
 from fairboot.data.columns.totals import TOTAL_WORD
+from fairboot.data.engines import bands
 from fairboot.data.files.typed import from_arrow
 from fairboot.data.loading import named_columns
 from fairboot.data.table import ROWS_A_FILE, Request, Table, fold
@@ -60,8 +62,12 @@ def compared_columns(table: Table, spec: TableSpec) -> dict[str, list[float]]:
     by_value.update(spec.control)
     for model in spec.decisions.values():
         by_value.add(model.column)
-        if model.score is not None and not model.has_relative_cut:
-            edges[table.find(model.score)].append(model.threshold)
+        if model.score is not None:
+            edges[table.find(model.score)].append(
+                None if model.has_relative_cut else model.threshold
+            )
+        if model.value is not None:
+            edges[table.find(model.value)].append(0.0)
     for column in filter(None, (spec.weight, spec.count)):
         edges[table.find(column)].append(0.0)
     exact = {
@@ -159,7 +165,9 @@ def _in_its_zone(column: pd.Series, dtype: nw.dtypes.DType) -> pd.Series:
     return column
 
 
-def _count_alike(frame: nw.LazyFrame, like: Table, spec: TableSpec) -> tuple[nw.LazyFrame, list]:
+def _count_alike(
+    frame: nw.LazyFrame, like: Table, spec: TableSpec, window: Window | None, sample: nw.LazyFrame
+) -> tuple[nw.LazyFrame, list]:
     """The query, and the names of the sums in it."""
     schema = frame.collect_schema()
     compared = compared_columns(like, spec)
@@ -197,6 +205,19 @@ def _count_alike(frame: nw.LazyFrame, like: Table, spec: TableSpec) -> tuple[nw.
         if not spec.cluster:  # the bootstrap draws rows of about one weight together
             usable = (weight > 0) & (weight < sys.float_info.max)
             keys.append((nw.when(usable).then(weight).log() * BANDS_AN_E_FOLD + 0.5).floor())
+    model = next(iter(spec.decisions.values()))
+    banded = model.value or (model.score if model.has_relative_cut else None)
+    if banded and (found := like.find(banded)) in binned:
+        number, sample = nw.col(f"x{binned[found]}"), sample.with_columns(**derived)
+        if model.value:
+            # Where the engine cannot read an amount, it is the same in all the rows that are alike.
+            amounts = [x.fill_null(1.0) for x in (count, weight) if x is not None]
+            banding = bands.of_values(sample, number, reduce(mul, amounts, nw.lit(1.0)), spec.log)
+        else:
+            banding = bands.of_scores(sample, number, model.top or 0.5, window)
+        keys += banding.keys
+        summed |= banding.summed
+        extremes |= banding.extremes
     named_keys = {f"k{at}": key for at, key in enumerate(keys)}
     if derived:
         frame = frame.with_columns(**derived)
@@ -212,10 +233,19 @@ def _count_alike(frame: nw.LazyFrame, like: Table, spec: TableSpec) -> tuple[nw.
     return counted, [*summed, *extremes]
 
 
-def collapse(frame: nw.LazyFrame, like: Table, spec: TableSpec) -> Table:
-    """`frame` has the columns of `like`, named c0, c1…, and perhaps `ROW`."""
+def collapse(
+    frame: nw.LazyFrame,
+    like: Table,
+    spec: TableSpec,
+    window: Window | None,
+    sample: nw.LazyFrame | None = None,
+) -> Table:
+    """`frame` has the columns of `like`, named c0, c1…, and perhaps `ROW`.
+
+    If it can be read only once, `sample` has some of its rows.
+    """
     schema = frame.collect_schema()
-    query, sums = _count_alike(frame, like, spec)
+    query, sums = _count_alike(frame, like, spec, window, frame if sample is None else sample)
     if not spec.cluster:
         query = query.head(MAX_DISTINCT_ROWS + 1)
     counted = query.collect(backend="pyarrow").to_native()
@@ -223,7 +253,9 @@ def collapse(frame: nw.LazyFrame, like: Table, spec: TableSpec) -> Table:
         raise like.error(
             f"the named columns make over {MAX_DISTINCT_ROWS:,} different rows, which is the limit."
             " Give `cuts` (--cut) for a number that divides groups, and scores as `score`."
-            " Round a `value`, or a score that has no fixed `threshold`."
+            " Round a `value` that has a label, a numeric control, or a score that has no"
+            " threshold."
+            + (f" Give {spec.monitor.time!r} as dates or timestamps." if spec.monitor else "")
         )
     if ROW in schema:
         counted = counted.sort_by(ROW)

@@ -18,6 +18,7 @@ import narwhals.stable.v2 as nw
 import pandas as pd
 import pyarrow as pa
 
+from fairboot.data.columns.cut_offs import Window
 from fairboot.data.engines.collapse import (
     ROW,
     collapse,
@@ -93,24 +94,31 @@ def _as_text(column: pd.Series, decimal: str | None) -> pa.Array:
     return pa.array(text)
 
 
-def collapse_pieces(first: Table, rest: Iterator[Table], spec: TableSpec) -> Table:
+def collapse_pieces(
+    first: Table, rest: Iterator[Table], spec: TableSpec, window: Window | None
+) -> Table:
     """For pieces whose columns are mostly text."""
     _refuse_ids(first, spec)
     text = [(f"c{at}", pa.large_string()) for at in range(first.frame.shape[1])]
     schema = pa.schema([*text, (ROW, pa.int64())])
     failures: list[BaseException] = []
 
+    def in_arrow(rows: pd.DataFrame) -> pa.Table:
+        columns = [_as_text(column, spec.read.decimal) for _, column in rows.items()]
+        return pa.table([*columns, rows.index.to_numpy()], schema)
+
     def batches() -> Iterator[pa.RecordBatch]:
         try:
             for piece in chain([first], rest):
-                columns = [_as_text(column, spec.read.decimal) for _, column in piece.frame.items()]
-                yield from pa.table([*columns, piece.frame.index.to_numpy()], schema).to_batches()
+                yield from in_arrow(piece.frame).to_batches()
         except BaseException as error:  # DuckDB would turn it into text
             failures.append(error)
 
     with _engine(first.source) as connection:
         stream = pa.RecordBatchReader.from_batches(schema, batches()).__arrow_c_stream__()
-        table = collapse(nw.from_native(connection.from_arrow(stream)), first, spec)
+        sources = stream, in_arrow(first.frame.head(_SAMPLE))
+        frame, sample = (nw.from_native(connection.from_arrow(source)) for source in sources)
+        table = collapse(frame, first, spec, window, sample)
     if failures:
         raise failures[0]
     return table
@@ -202,7 +210,7 @@ def _union_sql(layouts: dict[tuple, list[Path]], like: Table, spec: TableSpec) -
 
 
 def collapse_parquet(
-    layouts: dict[tuple, list[Path]], rows: int, like: Table, spec: TableSpec
+    layouts: dict[tuple, list[Path]], rows: int, like: Table, spec: TableSpec, window: Window | None
 ) -> Table:
     """`like` has the wanted columns and no rows. A layout is a file's field for each, or None."""
     with _engine(like.source) as connection:
@@ -211,7 +219,7 @@ def collapse_parquet(
         sample = sample.iloc[:, : like.frame.shape[1]].set_axis(like.frame.columns, axis=1)
         _refuse_ids(replace(like, frame=sample), spec)
         with _watched(connection, like.source, rows):
-            table = collapse(nw.from_native(relation), like, spec)
+            table = collapse(nw.from_native(relation), like, spec, window)
     for name, field in zip(table.frame.columns, next(iter(layouts)), strict=True):
         if field and isinstance(table.frame[name].dtype, pd.DatetimeTZDtype):
             table.frame[name] = table.frame[name].dt.tz_convert(getattr(field.type, "tz", None))

@@ -169,7 +169,11 @@ class ClusterEffect:
 
     def grown(self, factor: np.ndarray) -> "ClusterEffect":
         """The same effect, if it had been estimated from `factor` times the clusters."""
-        return replace(self, freedom=(self.freedom + 1) * factor - 1)
+        grown = replace(self, freedom=(self.freedom + 1) * factor - 1)
+        for name in ("_ratios", "_products", "_counts", "are_matched"):  # which no growth changes
+            if name == "_ratios" or self.clusters.are_shared:
+                vars(grown)[name] = getattr(self, name)
+        return grown
 
     @cached_property
     def _ratios(self) -> list[np.ndarray]:

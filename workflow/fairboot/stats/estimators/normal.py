@@ -9,6 +9,8 @@ from scipy.special import ndtri, stdtrit
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import divide
 
+NODES = 250
+
 
 def student(alpha: Any, freedom: Any) -> np.ndarray:
     """The critical value of a two-sided interval."""
@@ -17,7 +19,11 @@ def student(alpha: Any, freedom: Any) -> np.ndarray:
 
 def allowance(alpha: float, freedom: Any) -> np.ndarray:
     """The factor on a variance that makes a normal interval as wide as Student's."""
-    return (stdtrit(np.maximum(freedom, 0.1), alpha / 2) / ndtri(alpha / 2)) ** 2
+    freedom = np.maximum(freedom, 0.1)
+    if np.size(freedom) > 10 * NODES and np.isfinite(freedom).all():  # as for many groups' pairs
+        nodes = np.geomspace(freedom.min(), freedom.max(), NODES)
+        return np.exp(np.interp(freedom, nodes, np.log(allowance(alpha, nodes))))
+    return (stdtrit(freedom, alpha / 2) / ndtri(alpha / 2)) ** 2
 
 
 def fieller(

@@ -17,6 +17,7 @@ from fairboot.stats.estimators.intervals import PAIR_TRIM, WeightedCount
 from fairboot.stats.estimators.weights import cell_weights
 
 EVERY_GROUP = np.s_[:]
+NODES = 48
 
 
 def off_the_edge(estimate: np.ndarray, size: np.ndarray) -> np.ndarray:
@@ -183,6 +184,22 @@ class SampledRate(OfRate):
         """By error rate."""
         return {}
 
+    def _in_pairs(self, groups: Any, effect: np.ndarray, alpha: float) -> Interval:
+        """With a design effect for each pair. Among many, each group's limits are interpolated."""
+        count = len(self.values)
+        if effect.size <= NODES * count or not np.isfinite(effect).all():
+            return self._limits(groups, effect, alpha, PAIR_TRIM)
+        roots = np.sqrt(effect)  # in which a limit is nearly linear
+        nodes = np.geomspace(roots.min(), 1.001 * roots.max(), NODES)
+        at_nodes = np.broadcast_to(nodes**2, (count, NODES))
+        _, *ends = self._limits(np.arange(count)[:, None], at_nodes, alpha, PAIR_TRIM)
+        node = np.searchsorted(nodes, roots, "right") - 1
+        part = (roots - nodes[node]) / np.diff(nodes)[node]
+        place = groups * NODES + node
+        low, high = (end.take(place) * (1 - part) + end.take(place + 1) * part for end in ends)
+        estimate = np.broadcast_to(self.values[groups], effect.shape)
+        return Interval(estimate, np.minimum(low, estimate), np.maximum(high, estimate))
+
     def _sides(
         self, one: Any, other: Any, alpha: float, relative: bool, is_inner: bool = False
     ) -> list[Interval]:
@@ -190,7 +207,7 @@ class SampledRate(OfRate):
         if self._shares_clusters:
             effect = partial(self.design_effect, alpha, relative=relative, is_inner=is_inner)
             pairs = (one, other), (other, one)
-            return [self._limits(a, effect(a, b), alpha, PAIR_TRIM) for a, b in pairs]
+            return [self._in_pairs(a, effect(a, b), alpha) for a, b in pairs]
         if alpha not in self._trimmed:  # a group's limits are the same in all its contrasts
             self._trimmed[alpha] = self._limits(
                 EVERY_GROUP, self.design_effect(alpha), alpha, PAIR_TRIM
