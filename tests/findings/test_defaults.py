@@ -137,7 +137,7 @@ def test_a_tiny_group_blocks_nobody_elses_verdict():
 
 def test_a_tiny_group_leads_if_its_harm_is_shown():
     found = audit(counts(a=(1800, 2000), b=(1800, 2000), few=(1, 20)), favorable=True)
-    assert "“few” (20 rows) is worse off" in found.findings[0] and found.failures()
+    assert "“few” (20 people) is worse off" in found.findings[0] and found.failures()
 
 
 def test_every_group_that_a_finding_names_is_in_the_terminal():

@@ -102,7 +102,7 @@ def test_the_worst_off_group_is_named_first_though_it_is_like_the_reference(tmp_
 
 def test_a_worst_off_group_that_is_too_small_to_tell_is_still_named():
     said = audit(table(most=(2000, 4000), few=(2, 5), top=(1300, 2000))).findings
-    assert "“most” is worse off" in said[0] and "“few” has too few rows to judge" in said[1]
+    assert "“most” is worse off" in said[0] and "“few” has too few people to judge" in said[1]
 
 
 def test_a_real_gap_comes_before_tiny_groups():
@@ -196,7 +196,7 @@ def test_the_equalized_odds_sentence_names_the_rate_behind_it_or_why_there_is_no
     )
     assert "the false positive rate spans 20.0 points" in odds.sentence
     found = audit(frame.query("g == 'a' or y == 0"), label="y", count="n", metric="equalized_odds")
-    assert "“b” has no rows with a positive label" in found.failures("inconclusive")[-1]
+    assert "“b” has nobody with a positive label" in found.failures("inconclusive")[-1]
 
 
 def test_with_no_true_gap_the_fourth_question_rarely_names_a_group():

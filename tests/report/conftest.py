@@ -1,7 +1,11 @@
 import shutil
 
+import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
+
+import fairboot
+from tests.support import HOSTILE, people
 
 QUIET = [
     "--disable-background-networking",
@@ -39,3 +43,31 @@ def visit(browser):
     yield open_page
     page.close()
     assert trouble == []
+
+
+@pytest.fixture(scope="session")
+def results(tmp_path_factory):
+    """Each has hostile names for its groups, and the worst off has the most hostile."""
+    frame = people(3000, groups=[HOSTILE[1], HOSTILE[0], HOSTILE[2]])
+    frame = frame.assign(
+        risk=1 / (1 + np.exp(-frame.skill)),
+        pay=1000 + 100 * frame.skill,
+        patient=np.arange(3000) // 3,
+        wave=np.arange(3000) // 750,
+        town=frame.town.replace("Köln", "<img src=x onerror=alert(1)>"),
+    )
+    usual = {"group": "group", "favorable": True}
+    decided = usual | {"decision": "decision"}
+    found = {
+        "audit": fairboot.audit(frame, label="label", versus="label", **decided),
+        "ll144": fairboot.audit(frame, score="risk", group=["group", "town"], preset="ll144"),
+        "controls": fairboot.audit(frame, control="town", **decided),
+        "score": fairboot.audit(frame, score="risk", label="label", cluster="patient", **usual),
+        "value": fairboot.audit(frame, value="pay", **usual),
+        "scan": fairboot.scan(frame, decision="decision", over=["group", "town"], favorable=True),
+        "monitor": fairboot.monitor(frame, time="wave", **decided),
+    }
+    folder = tmp_path_factory.mktemp("pages")
+    for name, result in found.items():
+        result.report(folder / f"{name}.html")
+    return {name: (result, folder / f"{name}.html") for name, result in found.items()}

@@ -230,7 +230,7 @@ def test_long_names_of_groups_are_whole_and_cover_nothing():
     texts = figure.axes[0].get_yticklabels()
     assert [" ".join(text.get_text().split()) for text in texts] == legend_of(figure)[:2] == names
     assert not texts[0].get_window_extent().overlaps(texts[1].get_window_extent())
-    assert all(fits(artist, figure) for artist in [*texts, *figure.findobj(Legend)])
+    assert all(fits(text, figure) for text in texts + figure.axes[1].get_legend().get_texts())
 
 
 def test_the_funnel_names_each_finding_and_no_name_covers_another():

@@ -53,8 +53,8 @@ def test_who_is_worse_off_follows_what_a_positive_decision_means(favorable, said
 def test_an_open_gap_says_what_would_settle_it_and_a_small_one_is_not_blamed():
     found = audit(counts(a=(30, 60), b=(12, 40)))
     more = rough(found.gaps.more_rows[0])
-    assert "“b” (40 rows) may be worse off" in found.findings[0]
-    assert f"{more} more rows of “b”" in found.findings[-1]
+    assert "“b” (40 people) may be worse off" in found.findings[0]
+    assert f"{more} more people in “b”" in found.findings[-1]
     alike = audit(counts(a=(5000, 10000), b=(4990, 10000))).findings
     assert "fare about alike" in alike[0] and "keep watching" in alike[-1]
 
@@ -89,7 +89,7 @@ EVEN = counts(a=(500, 1000), b=(500, 1000))
             {"min_share": 0.02, "metric": "disparate_impact"},
             "leaves out “c”",
         ),
-        (pd.concat([EVEN, EVEN.assign(g=None)]), {}, "50% of the rows have no value for g"),
+        (pd.concat([EVEN, EVEN.assign(g=None)]), {}, "50% of the people have no value for g"),
         (counts(a=(900, 900), b=(900, 900)), {}, "everyone gets the same decision"),
     ],
 )
@@ -192,7 +192,8 @@ def test_a_study_says_whether_each_mitigation_helped_and_its_cost(paper):
     )
     means = 100 * rows.groupby("metric")[["baseline_value", "value", "estimate"]].mean()
     before, after, _ = 100 - means.loc["degree_of_fairness"]
-    assert len(lines) == 5 and "“African-American” is worse off than “Caucasian”" in lines[0]
-    assert f"from {before:.1f} to {after:.1f} points" in lines[2]
-    assert f"cost of {-means.estimate['accuracy']:.1f} points of accuracy" in lines[2]
-    assert ("no mitigation is shown to help" in lines[2]) == ("better" not in set(rows.verdict))
+    assert len(lines) == 5 and "times as far as accuracy" in lines[0]
+    assert "“African-American” is worse off than “Caucasian”" in lines[1]
+    assert f"from {before:.1f} to {after:.1f} points" in lines[3]
+    assert f"cost of {-means.estimate['accuracy']:.1f} points of accuracy" in lines[3]
+    assert ("no mitigation is shown to help" in lines[3]) == ("better" not in set(rows.verdict))

@@ -4,7 +4,6 @@ import csv
 import shutil
 import subprocess
 
-import numpy as np
 import pytest
 
 import fairboot
@@ -56,15 +55,8 @@ def test_figures_in_the_page_equal_the_csv_tables(visit, paper):
     assert page.evaluate("[...document.images].every(i => i.alt && i.naturalWidth)")
 
 
-def test_tables_sort_filter_and_unfold(visit, paper):
+def test_a_long_table_unfolds(visit, paper):
     page = visit(paper.results / "report.html")
-    for sign in (1, -1):
-        page.click("#overview th[data-key=ratio]")
-        assert (
-            sign * np.diff([float(value) for value, _ in column(page, "overview", "ratio")]) >= 0
-        ).all()
-    page.fill("#models input >> nth=0", "sgc EqOdds")
-    assert page.locator("#overview tbody tr:visible").count() == 4
     page.click("#compared summary")
     assert page.locator("#comparisons tbody tr:visible").count() == 24
     page.click("#compared .more")
@@ -87,7 +79,10 @@ def test_nothing_is_wider_than_the_screen(visit, paper, hostile, tmp_path, width
             "[document.documentElement, ...document.querySelectorAll('.scroll')].every(e =>"
             " e.scrollWidth <= e.clientWidth + 1)"
         )
-    assert "“group number 7” has no rows with a positive label" in page.text_content("#gaps")
+    assert "“group number 7” has nobody with a positive label" in page.text_content("#gaps")
+    page.select_option("select[name=group]", label="group number 7")
+    shown = page.locator("#people tbody tr:visible td:first-child")
+    assert shown.all_text_contents() == ["group number 7"]
 
 
 def test_names_stay_text_in_the_page(visit, hostile):
@@ -118,12 +113,9 @@ def test_names_stay_text_in_latex_and_plots(hostile):
     ).read_text("utf-8")
     if not shutil.which("pdftotext"):
         pytest.skip("pdftotext is not installed (Debian: apt-get install poppler-utils)")
-    text = subprocess.run(
-        ["pdftotext", next(hostile.results.glob("figures/*scatter.pdf")), "-"],
-        capture_output=True,
-        text=True,
-    ).stdout
-    assert "<script> =1+1 $x_1$ 5% &" in text
+    figure = next(hostile.results.glob("figures/*scatter.pdf"))
+    assert r"off: {a}\b|#~^" in subprocess.check_output(["pdftotext", figure, "-"], text=True)
+    assert "<script> =1+1 $x_1$ 5% &" in subprocess.check_output(["pdfinfo", figure], text=True)
 
 
 def test_an_audit_without_labels_leaves_out_what_does_not_apply(visit, cli, tmp_path):

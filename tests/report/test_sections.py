@@ -7,37 +7,9 @@ import pandas as pd
 import pytest
 
 import fairboot
-from tests.support import HOSTILE, column, people
+from tests.support import HOSTILE, column
 
 JARGON = ["%²", "research questions", "Clearly beaten", "resample", r"\d \+ \d", "F-test"]
-
-
-@pytest.fixture(scope="module")
-def results(tmp_path_factory):
-    """Each has hostile names for its groups, and the worst off has the most hostile."""
-    frame = people(3000, groups=[HOSTILE[1], HOSTILE[0], HOSTILE[2]])
-    frame = frame.assign(
-        risk=1 / (1 + np.exp(-frame.skill)),
-        pay=1000 + 100 * frame.skill,
-        patient=np.arange(3000) // 3,
-        wave=np.arange(3000) // 750,
-        town=frame.town.replace("Köln", "<img src=x onerror=alert(1)>"),
-    )
-    usual = {"group": "group", "favorable": True}
-    decided = usual | {"decision": "decision"}
-    found = {
-        "audit": fairboot.audit(frame, label="label", versus="label", **decided),
-        "ll144": fairboot.audit(frame, score="risk", group=["group", "town"], preset="ll144"),
-        "controls": fairboot.audit(frame, control="town", **decided),
-        "score": fairboot.audit(frame, score="risk", label="label", cluster="patient", **usual),
-        "value": fairboot.audit(frame, value="pay", **usual),
-        "scan": fairboot.scan(frame, decision="decision", over=["group", "town"], favorable=True),
-        "monitor": fairboot.monitor(frame, time="wave", **decided),
-    }
-    folder = tmp_path_factory.mktemp("pages")
-    for name, result in found.items():
-        result.report(folder / f"{name}.html")
-    return {name: (result, folder / f"{name}.html") for name, result in found.items()}
 
 
 def values(page, table, key):
@@ -127,3 +99,35 @@ def test_the_mitigations_equal_the_comparisons(visit, paper):
     assert page.locator("#helped > p").count() == 4 and "%²" not in page.inner_text("main")
     lines = (paper.results / "findings.txt").read_text("utf-8").splitlines()
     assert page.locator("#findings li").all_inner_texts() == lines
+
+
+def test_the_study_leads_with_the_papers_finding_and_counts_as_its_record_does(visit, paper):
+    page = visit(paper.results / "report.html")
+    assert "times as far as accuracy" in page.inner_text("#findings li >> nth=0")
+    assert page.inner_text("#table3-caption").startswith("Table 3: F-test")
+    counts = re.findall(
+        r"([\d,]+) of [\d,]+ people were used, and ([\d,]+)", page.inner_text("#record")
+    )
+    used, tested = np.char.replace(counts, ",", "").astype(int).sum(axis=0)
+    assert f"tested on {tested:,} of the {used:,} people" in page.inner_text("header")
+
+
+def counts_table(**columns):
+    """From each row's number of people, and how many of those were selected."""
+    frame = pd.DataFrame(columns)
+    return pd.concat([frame.assign(d=1, n=frame.hits), frame.assign(d=0, n=frame.n - frame.hits)])
+
+
+def test_the_period_in_which_a_gap_began_is_not_called_within():
+    hits = [800] * 32 + [800, 690] + [800, 650] * 5
+    frame = counts_table(wave=np.arange(44) // 2, g=["a", "b"] * 22, n=1000, hits=hits)
+    found = fairboot.monitor(frame, time="wave", group="g", decision="d", count="n", favorable=True)
+    assert found.periods.since.iloc[-1] == "16"
+    assert found.periods.verdict[15:17].tolist() == ["within", "inconclusive"]
+
+
+def test_a_scan_says_which_subgroup_is_worst_though_another_is_surer():
+    frame = counts_table(g=list("abc"), n=[20_000, 10_000, 40], hits=[14_000, 4000, 8])
+    found = fairboot.scan(frame, over="g", decision="d", count="n", favorable=True)
+    assert found.findings[0].startswith("“g=b” (10,000 people)")
+    assert "“g=c” fares worst as observed: the selection rate is 20.0%" in found.findings[-2]

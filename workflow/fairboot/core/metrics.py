@@ -221,9 +221,8 @@ CRITERIA: dict[str, Criterion] = NAMED_CRITERIA | {
     for rate in RATES.values()
     for form in ("difference", "ratio")
 }
-CRITERIA["equalized_odds_ratio"] = _criterion(
-    "equalized_odds_ratio", "ratio", "true_positive_rate", "false_positive_rate"
-)
+ON_REQUEST = "equalized_odds_ratio"  # a study's summary lists it only if `metrics` names it
+CRITERIA[ON_REQUEST] = _criterion(ON_REQUEST, "ratio", "true_positive_rate", "false_positive_rate")
 
 IMPACT = "disparate_impact"
 

@@ -177,9 +177,12 @@ def period_name(period: str) -> str:
     return f"period {period}" if period.isdigit() and len(period) < 4 else period
 
 
+def plural(noun: str) -> str:
+    return f"{noun}s".replace("stratums", "strata").replace("persons", "people")
+
+
 def counted(count: int, noun: str) -> str:
-    plural = f"{noun}s".replace("stratums", "strata")
-    return f"{count:,} {noun if count == 1 else plural}"
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
 def _cell(value: object) -> object:

@@ -8,6 +8,7 @@ from fairboot.core.metrics import CRITERIA, SELECTION
 from fairboot.core.records import MODEL_KEYS, Record, Subject, Tables, grouped, subject
 from fairboot.findings.evidence import Evidence
 from fairboot.report.documented import PROJECTED, projected
+from fairboot.report.formats import plural
 from fairboot.report.naming import Naming
 
 SCORING_RATE = "scoring rate"  # Local Law 144's name for the share above the median
@@ -25,6 +26,7 @@ class Report(Evidence):
     naming: Naming = field(default_factory=Naming)
     selection_title: str = SELECTION.title
     withheld: Withheld | None = None
+    has_papers_data: bool = False
 
     @cached_property
     def _projected(self) -> Tables:
@@ -37,6 +39,15 @@ class Report(Evidence):
     @property
     def level(self) -> str:
         return f"{100 * self.config['confidence']:g}%"
+
+    @cached_property
+    def noun(self) -> str:
+        """What is counted. With clusters, several rows may be of one person."""
+        return "row" if any(self.spec(name).get("cluster") for name in self.datasets) else "person"
+
+    @property
+    def nouns(self) -> str:
+        return plural(self.noun)
 
     def is_lead_rate(self, row: Record) -> bool:
         return row["metric"] in self._lead_rates[row["dataset"]]

@@ -14,6 +14,7 @@ from fairboot.core.records import is_missing
 from fairboot.core.scopes import (
     Adjusted,
     Alarm,
+    OneClass,
     Period,
     Raw,
     Recent,
@@ -69,6 +70,7 @@ class Voice(NamedTuple):
     level: str = ""
     selection_title: str = SELECTION.title
     is_assistive: bool = False
+    noun: str = "row"
 
 
 NO_VOICE = Voice()
@@ -110,6 +112,8 @@ def _gloss(claim: Claim, voice: Voice) -> str:
     """Whom the error that hurts befalls; or which way is worse, where that may surprise."""
     metric = _told_metric(claim)
     harmed = group_metric(metric).harmed("higher", "lower", claim.contrast.favorable)
+    if claim.scope is OneClass:
+        return ""
     if metric == SLOPE:
         return " (which should be 1, and is lower where risks are too extreme)"
     if metric == NEED:
@@ -132,27 +136,27 @@ def _gloss(claim: Claim, voice: Voice) -> str:
     return f" ({harmed} is worse)" if harmed and is_surprise else ""
 
 
-def _with_size(claim: Claim, at: int) -> str:
+def _with_size(claim: Claim, at: int, voice: Voice) -> str:
     """A subgroup's size is news, and a small group's is a caution."""
     side = (claim.worse, claim.better)[at]
     is_news = claim.scope is Subgroup and at == 0
     is_few = (
-        claim.scope in (Raw, Stage)
+        claim.scope in (Raw, Stage, OneClass)
         and claim.contrast.split is not None
         and (side.rows or inf) < FEW_ROWS
     )
     if not is_news and not is_few:
         return quoted(side.name)
     among = " in this rate" if claim.metric in RATES and RATES[claim.metric].needs_label else ""
-    return f"{quoted(side.name)} ({counted(side.rows or 0, 'row')}{among})"
+    return f"{quoted(side.name)} ({counted(side.rows or 0, voice.noun)}{among})"
 
 
 def standing(claim: Claim, voice: Voice = NO_VOICE) -> str:
     """Who it is about, and how they stand."""
     if claim.verdict == UNDEFINED:
         return f"the {measured(claim, voice)} cannot be compared"
-    worse = _with_size(claim, 0)
-    better = _with_size(claim, 1)
+    worse = _with_size(claim, 0, voice)
+    better = _with_size(claim, 1, voice)
     if not claim.is_real and claim.verdict == WITHIN:
         return f"{worse} and {better} fare about alike{' on average' * (claim.scope is Adjusted)}"
     if not claim.is_real and claim.values[0] == claim.values[1]:
@@ -196,7 +200,7 @@ def level_of(claim: Claim, value: float) -> str:
     return _writer(claim)(value) + ("%" if claim.metric in RATES else "")
 
 
-def _levels(claim: Claim, voice: Voice) -> str:
+def both_levels(claim: Claim, voice: Voice) -> str:
     if claim.metric == CALIBRATION and claim.is_ratio:
         return f"observed ÷ expected is {' against '.join(map(number, claim.values))}"
     values = " against ".join(level_of(claim, value) for value in claim.values)
@@ -306,7 +310,7 @@ def grounds(claim: Claim, voice: Voice = NO_VOICE, before: str = "", after: str 
         )
     if claim.contrast.is_assumed and not claim.contrast.declined:
         said += f", {ASSUMING}"
-    return f": {before}{_levels(claim, voice)}{after}. {capital(said)}."
+    return f": {before}{both_levels(claim, voice)}{after}. {capital(said)}."
 
 
 def _spread(contrast: Contrast, scope: Spread) -> str:
@@ -389,7 +393,7 @@ def _of_controls(contrast: Contrast, scope: Adjusted) -> str:
         )
     if scope.rows_unmatched and scope.rows_used and contrast.split is not None:
         rows = scope.rows_used + scope.rows_unmatched
-        said += f" {scope.rows_unmatched:,} of {rows:,} rows had nobody comparable."
+        said += f" {scope.rows_unmatched:,} of {rows:,} had nobody comparable."
     return said
 
 
@@ -400,6 +404,8 @@ def circumstance(contrast: Contrast) -> list[str]:
             return ["like with like"]
         case Stratum(name):
             return [f"in {quoted(name)}"]
+        case OneClass(name):
+            return [f"for the class {quoted(name)} against the rest"]
         case Stage(name):
             return [f"among those who reached the stage {quoted(name)}"]
         case Alarm(since, is_from_the_start=False):

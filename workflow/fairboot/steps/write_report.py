@@ -33,7 +33,14 @@ def run(job: Job) -> None:
     tables["ftest"] = [at_levels(test, config["ftest"]["alphas"]) for test in tables["ftest"]]
     unknown = unknown_shares(manifest["data"].values())
     naming = Naming(job.settings["titles"])
-    report = Report(analysis.contrasts, tables, config, unknown=unknown, naming=naming)
+    report = Report(
+        analysis.contrasts,
+        tables,
+        config,
+        unknown=unknown,
+        naming=naming,
+        has_papers_data=job.settings["has_papers_data"],
+    )
     pictures = [
         Picture(**figure, png=Path(path).read_bytes())
         for figure, path in zip(job.settings["figures"], job.inputs["figures"], strict=True)

@@ -6,7 +6,7 @@ from fairboot.core.contrast import EXCLUDED, REST, Against, Contrast, against, w
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import ALIASES, RATES, metrics_behind
 from fairboot.core.records import about, grouped, is_missing, where
-from fairboot.core.scopes import Adjusted, Period, Raw, Stage, Stratum, Subgroup
+from fairboot.core.scopes import Adjusted, OneClass, Period, Raw, Stage, Stratum, Subgroup
 from fairboot.errors import InputError, suggest
 from fairboot.findings.choice import Choice
 from fairboot.findings.claims import Claim, Severity
@@ -116,6 +116,21 @@ def _of_subgroups(report: Report, claim: Claim) -> Portrait:
     return Portrait(capital(title), _axis(report, claim), _scale(claim.metric), marks)
 
 
+def _of_classes(report: Report, claim: Claim) -> Portrait:
+    """The classes in which the two groups are furthest apart."""
+    marks = {}
+    for gap in [*_beside(report, claim, OneClass), claim.contrast]:
+        names = gap.group.name, gap.other.name
+        if set(names) == set(claim.names) and not is_missing(gap.difference.estimate):
+            assert isinstance(gap.scope, OneClass)
+            size = gap.difference if names[0] == claim.worse.name else gap.difference.negated()
+            marks[gap.scope] = Mark(gap.scope.name, size, gap.scope == claim.contrast.scope)
+    widest = sorted(marks.values(), key=lambda mark: -abs(mark.value[0]))[:MOST_GROUPS]
+    title = f"{capital(_place(report, claim))}: {' less '.join(claim.names)}, in each class"
+    axis = f"gap in {title_in(report, claim.metric)}, points"
+    return Portrait(title, axis, 100, widest, claim.contrast.tolerance)
+
+
 def _of_gaps(report: Report, claim: Claim) -> Portrait:
     """With and without controls."""
     contrast = claim.contrast
@@ -134,11 +149,16 @@ def _of_gaps(report: Report, claim: Claim) -> Portrait:
         for name, gap in gaps.items()
     ]
     axis = f"gap in {title_in(report, claim.metric)}{', points' if claim.metric in RATES else ''}"
-    title = f"{capital(_place(report, claim))}: {' less '.join(claim.names)}"
+    is_below = claim.worse.name == contrast.lower.name
+    link = " is below " if is_below else " is above "
+    title = f"{capital(_place(report, claim))}: how far {link.join(claim.names)}"
     tolerance = [*gaps.values()][-1].tolerance
+    if contrast.is_logged:
+        marks = [mark._replace(value=Interval(*map(expm1, mark.value))) for mark in marks]
+    if is_below:  # as the sentence beside it gives the gap's size
+        marks = [mark._replace(value=mark.value.negated()) for mark in marks]
     if not contrast.is_logged:
         return Portrait(title, axis, _scale(claim.metric), marks, tolerance)
-    marks = [mark._replace(value=Interval(*map(expm1, mark.value))) for mark in marks]
     return Portrait(
         title, f"{axis}, %", 100, marks, share_of_better(tolerance, bool(contrast.favorable))
     )
@@ -179,6 +199,8 @@ def _portrait(report: Report, claims: list[Claim]) -> Drawn:
         return _of_periods(report, claim)
     if claim.scope is Subgroup:
         return _of_subgroups(report, claim)
+    if claim.scope is OneClass:
+        return _of_classes(report, claim)
     if claim.scope is Stage:
         return _of_stages(report, claim)
     if claim.scope is Stratum:

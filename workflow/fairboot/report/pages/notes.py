@@ -46,7 +46,9 @@ def section_notes(report: Report) -> dict[str, list[str]]:
     contrasts = by(report.contrasts, lambda contrast: contrast.subject)
 
     def of_scan(model: Subject) -> list[str]:
-        return sections.limits_of_scan(contrasts[model], about(report.tables["reach"], model))
+        return sections.limits_of_scan(
+            report, contrasts[model], about(report.tables["reach"], model)
+        )
 
     def of_levels(model: Subject) -> list[str]:
         return sections.miscalibrations(about(report.tables["groups"], model))

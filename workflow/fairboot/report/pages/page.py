@@ -1,6 +1,7 @@
 """Put the report together as one HTML file that needs nothing else."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import yaml
@@ -9,6 +10,7 @@ from fairboot.core.metrics import RATES, SELECTION
 from fairboot.core.quantities import OF_VALUES
 from fairboot.core.records import grouped, is_missing, subject, where
 from fairboot.report.formats import counted, listed
+from fairboot.report.pages.chooser import menus
 from fairboot.report.pages.notes import section_notes
 from fairboot.report.pages.questions import answers
 from fairboot.report.pages.rendering import rendered
@@ -19,20 +21,27 @@ from fairboot.report.tables import certificate, controls, gaps, models, regressi
 from fairboot.report.tables.estimators import estimators
 from fairboot.report.tables.grids import Grid
 from fairboot.report.tables.mitigations import mitigations
-from fairboot.report.tables.paper import ftest_table, means_table
+from fairboot.report.tables.paper import PaperTable, ftest_table, means_table
 from fairboot.report.tables.people import net_benefit, people
 from fairboot.report.words.answer import Answer
 
 PICTURES_OPEN = 6
 
 
+def _numbered(table: PaperTable, number: int) -> Grid:
+    return replace(table, title=f"Table {number}: {table.title}").grid(f"table{number}")
+
+
 def _of_study(report: Report, pictures: Sequence[Picture]) -> dict[str, Any]:
     """What only the page of trained models has."""
     keys, splits, naming = ("dataset", "attribute", "metric"), report.splits, report.naming
     views = [dict(zip(keys, key, strict=True)) for key in grouped(report.tables["points"], *keys)]
-    paper = [means_table(report.tables, view, naming, splits) for view in views]
+    means = [
+        (_numbered(means_table(report.tables, view, naming, splits), number), view)
+        for number, view in enumerate(views, 1)
+    ]
     alphas = report.config["ftest"]["alphas"]
-    paper.append(ftest_table(report.tables["ftest"], alphas, naming, splits))
+    ftest = ftest_table(report.tables["ftest"], alphas, naming, splits)
     return {
         "mitigations": mitigations(report),
         "overview": models.overview(report),
@@ -45,25 +54,33 @@ def _of_study(report: Report, pictures: Sequence[Picture]) -> dict[str, Any]:
         "components": variances.components(report),
         "scores": variances.scores(report),
         "answers": answers(report),
-        "paper": list(filter(None, (table.grid(f"table{n}") for n, table in enumerate(paper, 1)))),
+        "means": means,
+        "ftest": _numbered(ftest, len(views) + 1),
         "pictures": study_pictures(report, list(pictures)),
         "many_pictures": len(pictures) > PICTURES_OPEN,
         "pictures_left_out": any(view not in [own.view for own in pictures] for view in views),
     }
 
 
-def study_scope(report: Report, manifest: dict[str, Any]) -> str:
+def _tested(report: Report, manifest: dict[str, Any]) -> dict[str, int]:
+    """By dataset, how many of those who were used are in the tables."""
     first = {row["dataset"]: subject(row) for row in reversed(report.tables["people"])}
     tested = grouped(
         [row for row in report.tables["people"] if subject(row) == first[row["dataset"]]],
         "dataset",
     )
-    rows = sum(
-        sum(row["rows"] for row in tested[name,]) or data["rows_used"]
+    return {
+        name: sum(row["rows"] for row in tested[name,]) or data["rows_used"]
         for name, data in manifest["data"].items()
-    )
+    }
+
+
+def study_scope(report: Report, manifest: dict[str, Any]) -> str:
+    tested = sum(_tested(report, manifest).values())
+    used = sum(data["rows_used"] for data in manifest["data"].values())
+    share = f"{tested:,} of the " * (tested < used)
     return (
-        f"{counted(report.models, 'model')}, tested on {counted(rows, 'row')} of"
+        f"{counted(report.models, 'model')}, tested on {share}{counted(used, report.noun)} in"
         f" {counted(len(manifest['data']), 'dataset')}."
     )
 
@@ -122,6 +139,7 @@ def render(
         config=report.config,
         cross_fitted=report.cross_fitted,
         fixed=[name for name in sorted(report.datasets) if report.spec(name).get("test")],
+        menus=menus(report),
         notes=section_notes(report),
         grids={
             "people": people(report),
@@ -139,6 +157,8 @@ def render(
             "explained": regression.explained(report, report.tables["explained"]),
             "stages": gaps.stages(report, report.table("stages")),
             "stage_gaps": gaps.stage_gaps(report),
+            "classes": gaps.classes(report, report.table("classes")),
+            "other_classes": gaps.classes(report, report.table("classes"), lead=False),
             "net_benefit": net_benefit(report, report.tables["net_benefit"]),
             "estimators": estimators(report, report.tables["estimators"]),
             "rule": certificate.rule(report),
@@ -154,6 +174,8 @@ def render(
         are_alike=controls.are_strata_alike(report),
         many_models=report.models > 1,
         manifest=manifest,
+        nouns=report.nouns,
+        tested=_tested(report, manifest) if report.trains else {},
         config_text=yaml.safe_dump(manifest["config"], allow_unicode=True, default_flow_style=None),
         warnings=warnings,
     )

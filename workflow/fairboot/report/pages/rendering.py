@@ -3,15 +3,17 @@
 import base64
 import io
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
+from fairboot.core.records import Record
 from fairboot.report.figures import price
 from fairboot.report.figures.portraits import portraits
 from fairboot.report.figures.rates import Portrait, stacked
 from fairboot.report.figures.saving import saved
+from fairboot.report.pages.chooser import marks
 from fairboot.report.pages.layout import laid_out
 from fairboot.report.pages.terms import Terms
 from fairboot.report.report import Report
@@ -20,15 +22,24 @@ from fairboot.report.words.answer import Answer
 PIXELS_AN_INCH = 100
 
 
-def embedded(png: bytes, title: str, caption: str, alt: str) -> dict[str, str]:
-    """Its `width` sets the text of every figure in about one size."""
+class Embedded(NamedTuple):
+    """`width` sets the text of every figure in about one size. `about` names its data or model."""
+
+    title: str
+    caption: str
+    alt: str
+    width: int
+    data: str
+    about: Record
+
+
+def embedded(png: bytes, title: str, caption: str, alt: str, about: Record) -> Embedded:
     image = Image.open(io.BytesIO(png))
-    width = f"{PIXELS_AN_INCH * image.width / image.info['dpi'][0]:.0f}"
-    data = base64.b64encode(png).decode()
-    return {"title": title, "caption": caption, "alt": alt, "width": width, "data": data}
+    width = round(PIXELS_AN_INCH * image.width / image.info["dpi"][0])
+    return Embedded(title, caption, alt, width, base64.b64encode(png).decode(), about)
 
 
-def _picture(report: Report, answer: Answer) -> dict[str, str] | None:
+def _picture(report: Report, answer: Answer) -> Embedded | None:
     if not (shown := portraits(report, answer.claims)):
         return None
     marks = [mark for own in shown if isinstance(own, Portrait) for mark in own.marks]
@@ -43,12 +54,12 @@ def _picture(report: Report, answer: Answer) -> dict[str, str] | None:
     if any(isinstance(own, Portrait) and own.tolerance is not None for own in shown):
         caption = f"Lines are {report.level} intervals, and the grey band is the tolerance."
     if not answer.claims:
-        caption = "A smaller gap could have been missed in a subgroup of so many rows."
+        caption = f"A smaller gap could have been missed in a subgroup of so many {report.nouns}."
     if isinstance(shown[0], price.Price):
         caption = price.CAPTION
     words = [word for own in shown for word in own.words]
     png = saved(partial(stacked, shown), words, ["png"])["png"]
-    return embedded(png, "", caption, " ".join(own.description for own in shown))
+    return embedded(png, "", caption, " ".join(own.description for own in shown), {})
 
 
 def rendered(template: str, report: Report, answer: Answer, **values: Any) -> str:
@@ -62,6 +73,7 @@ def rendered(template: str, report: Report, answer: Answer, **values: Any) -> st
     environment.filters["count"] = "{:,}".format
     environment.globals["laid_out"] = laid_out
     environment.globals["terms"] = Terms(report)
+    environment.globals["marks"] = partial(marks, values.get("menus", []))
     values["title"] = report.config.get("title") or values["title"]
     values.setdefault("facts", report.config.get("about") or {})
     return environment.get_template(template).render(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fairboot.core.records import is_missing, where
 from fairboot.report.formats import span
 from fairboot.report.naming import axis_title
-from fairboot.report.pages.rendering import embedded
+from fairboot.report.pages.rendering import Embedded, embedded
 from fairboot.report.report import Report
 
 _CAPTIONS = {
@@ -30,8 +30,8 @@ class Picture:
     png: bytes
 
 
-def _described(picture: Picture, report: Report) -> dict[str, str]:
-    view, metric = picture.view, axis_title(picture.view["metric"])
+def _described(picture: Picture, report: Report) -> Embedded:
+    view, metric = picture.view, axis_title(picture.view["metric"], picture.kind)
     title = f"{view['dataset']}, by {view['attribute']}: {metric}"
     if picture.page > 1:
         title += f", page {picture.page}"
@@ -49,10 +49,11 @@ def _described(picture: Picture, report: Report) -> dict[str, str]:
         if values
     ]
     caption = _CAPTIONS[picture.kind].format(metric=metric)
-    return embedded(picture.png, title, caption, " ".join([f"{title}.", caption, *facts]))
+    alt = " ".join([f"{title}.", caption, *facts])
+    return embedded(picture.png, title, caption, alt, view)
 
 
-def study_pictures(report: Report, pictures: list[Picture]) -> dict[str, list[dict[str, str]]]:
+def study_pictures(report: Report, pictures: list[Picture]) -> dict[str, list[Embedded]]:
     return {
         kind: [_described(picture, report) for picture in pictures if picture.kind == kind]
         for kind in _CAPTIONS

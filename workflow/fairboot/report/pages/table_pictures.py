@@ -7,10 +7,10 @@ from matplotlib.figure import Figure
 from fairboot.core.interval import Interval
 from fairboot.core.records import MODEL_KEYS, Record, about, grouped, subject
 from fairboot.report.figures.along_scores import along_cut_offs, reliability_curves
-from fairboot.report.figures.forest import Line, forest
+from fairboot.report.figures.forest import Band, Line, forest
 from fairboot.report.figures.saving import saved
 from fairboot.report.figures.watched import funnel, timeline
-from fairboot.report.pages.rendering import embedded
+from fairboot.report.pages.rendering import Embedded, embedded
 from fairboot.report.report import Report
 from fairboot.report.tables.regression import gap_title, parts, scale_of
 from fairboot.report.tables.watch import series_of_rows
@@ -54,7 +54,7 @@ def _explained(report: Report, rows: list[Record], title: str) -> Figure:
             part = Interval(*(scale * row[end] for end in Interval._fields))
             lines.append(Line(row["control"], [part]))
     unit = ", log points" if rows[0]["logged"] else ", points" * (scale == 100)
-    return forest(lines, [(f"part of the gap{unit}", 0)], title)
+    return forest([Band(lines, [(f"part of the gap{unit}", 0)])], title)
 
 
 def _drawn(report: Report, kind: str, rows: list[Record], title: str) -> Figure:
@@ -76,9 +76,9 @@ def _drawn(report: Report, kind: str, rows: list[Record], title: str) -> Figure:
     return funnel(rows, found, title)
 
 
-def table_pictures(report: Report) -> dict[str, list[dict[str, str]]]:
+def table_pictures(report: Report) -> dict[str, list[Embedded]]:
     """By the table that each is drawn from."""
-    pictures: dict[str, list[dict[str, str]]] = {kind: [] for kind in _CAPTIONS}
+    pictures: dict[str, list[Embedded]] = {kind: [] for kind in _CAPTIONS}
     subgroups = [row["subgroup"] for row in report.table("subgroups")]
     for kind, caption in _CAPTIONS.items():
         subjects = list(grouped(report.table(kind), *MODEL_KEYS, "attribute").values())
@@ -95,5 +95,6 @@ def table_pictures(report: Report) -> dict[str, list[dict[str, str]]]:
             png = saved(
                 partial(_drawn, report, kind, rows, title), [title, *words, *subgroups], ["png"]
             )["png"]
-            pictures[kind].append(embedded(png, title, caption, f"{title}. {caption}"))
+            model = subject(rows[0])._asdict()
+            pictures[kind].append(embedded(png, title, caption, f"{title}. {caption}", model))
     return pictures

@@ -19,7 +19,7 @@ def _verdicts(report: Report) -> dict[str, str]:
     return {
         "interval": (
             f"The range that holds the true value with {report.level} confidence, given that"
-            " these rows are a sample. Tables put it in square brackets."
+            " these data are a sample. Tables put it in square brackets."
         ),
         "points": "Percentage points: 30% and 40% are 10 points apart.",
         "real": real,
@@ -75,18 +75,22 @@ _PLAIN = {
     "need at equal score": "A group's mean label, if it had the same scores as everyone.",
     "net benefit": "True positives, less false positives counted at the threshold's odds.",
     "geometric mean": "A typical value, from the mean of logarithms. Its gaps are in percent.",
-    "logit": "A regression of the log odds of a decision.",
+    "logit": "The log odds of a share p, ln(p ÷ (1 − p)); or a regression of those of a decision.",
     "odds ratio": "The factor on the odds of a positive decision, for a category or a unit more.",
     "mean error": "The mean of the value less the true one.",
     "mean absolute error": "The mean distance of the value from the true one.",
     "root mean squared error": "A typical size of error, in which the large ones count for more.",
     "impact ratio": "How often a group gets the favorable decision ÷ how often the highest does.",
     "shortfall": "How many more would have got the favorable decision at the other group's rate.",
+    "gap": (
+        "A sentence gives its size. A table gives the group's figure less the other's, so a minus"
+        " there means that the group's is the lower."
+    ),
     "p-value": "How often chance alone would give a difference this large.",
     "reference": "The group that the others are compared with.",
     "like with like": "Among people who are alike in every control.",
     "controls": "Factors that were named as legitimate reasons for a difference.",
-    "stratum": "The rows that are alike in every control. Several are strata.",
+    "stratum": "Those who are alike in every control. Several are strata.",
     "cut-off": "The score at or above which the decision is positive.",
     "mitigation": "A change to a model that is meant to narrow its gaps.",
     "post-processing": "Changing some of a trained model's decisions, by group.",

@@ -58,7 +58,7 @@ def adjusted(report: Report) -> Grid:
     if not all(is_missing(row["heterogeneity_p"]) for row in records):
         differ = partial(p_value, missing="")
         columns.append(field("Strata differ: p-value", "heterogeneity_p", differ))
-    columns += [count("Rows with no match", "rows_unmatched"), _REMARK]
+    columns += [count(f"{report.nouns.capitalize()} with no match", "rows_unmatched"), _REMARK]
     caption = "Each group less its reference, before and after the controls."
     if any(row["metric"] in RATES for row in records):
         caption += " Gaps in rates are in points."
@@ -78,7 +78,7 @@ def strata(report: Report) -> Grid:
         REFERENCE,
         field("Stratum", "stratum", kind="text"),
         Column(
-            "Rows of group and reference",
+            f"{report.nouns.capitalize()} in group and reference",
             lambda row: f"{row['n']:,} and {row['reference_n']:,}",
             "n",
         ),

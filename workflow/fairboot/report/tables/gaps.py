@@ -317,6 +317,32 @@ def stage_gaps(report: Report) -> Grid:
     return replace(grid, columns=[field("Stage", "stage", kind="text"), *grid.columns])
 
 
+def classes(report: Report, records: list[Record], lead: bool = True) -> Grid:
+    grid = rate_gaps(report, lead, records, "classes")
+    columns = [field("Class", "class", kind="text"), *grid.columns]
+    return replace(grid, caption=f"Each class against the rest. {grid.caption}", columns=columns)
+
+
+def classes_in_brief(report: Report, records: list[Record]) -> Grid:
+    def section(row: Record) -> str:
+        return f"{row['class']}: {title_in(report, row['metric'])}"
+
+    columns = [
+        Column(
+            "Groups", lambda row: f"{row['group']} − {row['reference']}", kind="text", brief="class"
+        ),
+        Column(
+            "Rates",
+            lambda row: f"{percent(row['rate'])} and {percent(row['reference_rate'])}",
+            brief="%",
+        ),
+        Column("Gap", shown_gap, brief="gap, points"),
+        RATIO,
+        VERDICT,
+    ]
+    return Grid("classes", "", columns, records, section=section)
+
+
 def adverse_ratios(report: Report, impact: list[Record]) -> Grid:
     records = [row for row in impact if row["adverse_verdict"]]
     ceiling = report.config.get("max_adverse_ratio") or 1 / (report.config["ratio_tolerance"] or 1)

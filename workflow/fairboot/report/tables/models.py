@@ -1,12 +1,22 @@
 """The report's tables of whole models."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from fairboot.core.measures import is_own
+from fairboot.core.quantities import OF_VALUES, QUANTITIES
 from fairboot.core.records import Record, is_missing
 from fairboot.findings.frontier import mark_unbeaten
-from fairboot.report.formats import number, p_value, percent, signed, with_limits, without_undefined
+from fairboot.report.formats import (
+    figures,
+    number,
+    p_value,
+    percent,
+    signed,
+    with_limits,
+    without_undefined,
+)
 from fairboot.report.report import Report
 from fairboot.report.tables.grids import METRIC, VERDICT, Column, Grid, context, field
 
@@ -97,25 +107,39 @@ def criteria(report: Report, fairness: list[Record]) -> Grid:
     return Grid("fairness", caption, columns, records)
 
 
+def _writer_of_change(record: Record) -> Callable[[float], str]:
+    """In the units that the metric's gaps have."""
+    if record["metric"] in OF_VALUES:
+        return figures
+    return "{:+.3f}".format if record["metric"] in QUANTITIES else signed
+
+
 def _signed_change(record: Record) -> str:
     if is_missing(record["gap_change"]):
         return ""
-    change = ", ".join(signed(record[f"gap_change_{end}"]) for end in ("low", "high"))
+    show = _writer_of_change(record)
+    change = ", ".join(show(record[f"gap_change_{end}"]) for end in ("low", "high"))
     return (
-        f"{record['gap_group']} − {record['gap_against']}: from {signed(record['baseline_gap'])} to"
-        f" {signed(record['gap'])}, by {signed(record['gap_change'])} [{change}]"
+        f"{record['gap_group']} − {record['gap_against']}: from {show(record['baseline_gap'])} to"
+        f" {show(record['gap'])}, by {show(record['gap_change'])} [{change}]"
     )
 
 
 def comparisons(report: Report, records: list[Record], name: str = "comparisons") -> Grid:
+    unit = ", points" * all(row["metric"] not in QUANTITIES for row in records)
     columns = [
         *context(report),
         Column("Baseline", report.naming.baseline, kind="context", brief="against"),
         Column("Metric", METRIC.show, kind="text", brief="on the same rows"),
-        Column("Difference, points", partial(with_limits, show=signed), "estimate", brief="points"),
+        Column(
+            f"Difference{unit}",
+            lambda row: with_limits(row, _writer_of_change(row)),
+            "estimate",
+            brief="points" if unit else "difference",
+        ),
         field("Adjusted p-value", "p_adjusted", p_value, brief="adjusted p"),
         VERDICT,
-        Column("The widest gap, points", _signed_change, "gap_change", "text"),
+        Column(f"The widest gap{unit}", _signed_change, "gap_change", "text"),
     ]
     if any(row["groups_left_out"] for row in records):
         title = "Without these small groups"
@@ -124,6 +148,8 @@ def comparisons(report: Report, records: list[Record], name: str = "comparisons"
         "Each model less its baseline, on the same rows. The verdict follows the adjusted p-value;"
         f" the interval is {'adjusted too' if report.config['joint'] else 'not adjusted'}."
     )
+    if not unit and any(row["metric"] not in QUANTITIES for row in records):
+        caption += " Differences in rates are in points."
     return Grid(name, caption, columns, records)
 
 

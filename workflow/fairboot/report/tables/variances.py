@@ -4,7 +4,7 @@ from functools import partial
 
 from fairboot.core.quantities import OF_SCORES
 from fairboot.core.records import is_missing
-from fairboot.report.formats import percent, with_limits
+from fairboot.report.formats import number, percent, with_limits
 from fairboot.report.report import Report
 from fairboot.report.tables.grids import GROUP, METRIC, Column, Grid, context, field
 
@@ -104,8 +104,8 @@ def scores(report: Report) -> Grid:
         *context(report),
         METRIC,
         GROUP,
-        field("Value, %", "estimate", percent),
-        field("Standard deviation, points", "variance", _deviation),
+        field("Value", "estimate", partial(number, digits=3)),
+        field("Standard deviation", "variance", lambda variance: number(variance**0.5, 4)),
     ]
     return Grid(
         "scores",

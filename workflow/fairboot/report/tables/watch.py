@@ -29,7 +29,7 @@ def subgroups(report: Report) -> Grid:
         *context(report)[1:],
         field("Subgroup", "subgroup", kind="text", brief="subgroup"),
         replace(titled(report), brief="metric"),
-        count("Rows in its rate", "n", "n"),
+        count(f"{report.nouns.capitalize()} in its rate", "n", "n"),
         Column("Its rate", partial(shown_level, "rate"), "rate", brief="its own"),
         Column("Everyone else's", partial(shown_level, "rest"), "rest", brief="the rest"),
         Column("Gap", shown_gap, "estimate", brief="gap"),
@@ -70,7 +70,12 @@ def periods(report: Report, records: list[Record]) -> Grid:
         GROUP,
         REFERENCE,
         field("Period", "period", kind="text", brief="period"),
-        Column("Rows", lambda row: f"{row['n']:,} and {row['reference_n']:,}", "n", brief="n"),
+        Column(
+            report.nouns.capitalize(),
+            lambda row: f"{row['n']:,} and {row['reference_n']:,}",
+            "n",
+            brief="n",
+        ),
         Column(
             "Rates",
             lambda row: f"{shown_level('rate', row)} and {shown_level('reference_rate', row)}",
@@ -80,7 +85,7 @@ def periods(report: Report, records: list[Record]) -> Grid:
         Column("Gap so far", shown_gap, "estimate", brief="so far"),
         replace(RATIO, title="Ratio so far"),
         Column(
-            "Verdict",
+            "Verdict so far",
             lambda row: "alarm" if row["alarm"] else row["verdict"],
             kind="verdict",
             brief="verdict",

@@ -92,6 +92,14 @@ class AttributeText:
         if against(self._judged, Against.LOWEST):
             yield as_text(gaps.adverse_ratios(self.report, impact))
 
+    def _classes_table(self) -> str:
+        """The worst, if they are many."""
+        rows = [x for x in self._table("classes") if x["judged"] and x["group"] in self._shown]
+        worst = gaps.worst_first(rows)[:MOST_STRATUM_LINES]
+        shown = [row for row in rows if row in worst]
+        text = f"{as_text(gaps.classes_in_brief(self.report, shown))}\n{gaps.ratio_note(shown)}"
+        return text.strip() + f"\n… and {len(rows) - len(shown):,} more." * (rows != shown)
+
     def _adjusted_table(self) -> str:
         adjusted = about(controls.shown_adjusted(self.report), self.subject)
         adjusted = [row for row in adjusted if row["group"] in self._shown]
@@ -121,6 +129,7 @@ class AttributeText:
         return blocks(
             *tables,
             as_text(models.criteria(self.report, [x for x in criteria if x["metric"] != IMPACT])),
+            self._classes_table(),
             as_text(net_benefit(self.report, self._table("net_benefit"))),
             self._adjusted_table(),
             as_text(

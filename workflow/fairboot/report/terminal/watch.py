@@ -16,7 +16,7 @@ MOST_SERIES = 3
 
 def scan_text(report: Report) -> str:
     grid = watch.subgroups(report)
-    missed = sections.limits_of_scan(report.contrasts, report.tables["reach"])
+    missed = sections.limits_of_scan(report, report.contrasts, report.tables["reach"])
     return blocks(f"{as_text(grid)}\n{ratio_note(grid.records)}".strip(), bullets(missed))
 
 

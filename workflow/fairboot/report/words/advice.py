@@ -21,7 +21,7 @@ from fairboot.report.words.findings import Sentence
 from fairboot.spec.section import as_list
 
 _LIKE_WITH_LIKE = "by comparing people who are alike in legitimate factors (an audit with controls)"
-_CROSS_FIT = "test on every row (cross_fit: 5 in the config)"
+_CROSS_FIT = "test on everyone (cross_fit: 5 in the config)"
 
 
 def _could_cross_fit(report: Report, datasets: Iterable[str]) -> bool:
@@ -69,13 +69,13 @@ def _to_settle(report: Report, claim: Claim) -> str:
     is_sized = claim.scope in (Raw, Stage) and claim.metric in RATES and contrast.split is not None
     is_sized = is_sized and not is_missing(claim.size.estimate)
     if not is_sized or contrast.against not in (Against.REFERENCE, Against.HIGHEST):
-        return f"gather more rows, since these cannot settle {which}"
+        return f"gather more data, since these {report.nouns} cannot settle {which}"
     if needed := further_rows(contrast):
         return (
             f"gather more data: about {needed} should settle {which}, unless it is nearer its"
             " limit than it looks"
         )
-    return f"judge {which} by its interval, as it lies too near the limit for more rows to settle"
+    return f"judge {which} by its interval, as it lies too near the limit for more data to settle"
 
 
 def _of_trained(report: Report) -> str:
@@ -88,7 +88,7 @@ def _of_trained(report: Report) -> str:
     if _could_cross_fit(report, unsettled):
         return f"{_CROSS_FIT}, to learn with no new data whether a mitigation closes the gap"
     if unsettled:
-        return "gather more rows, to learn whether a mitigation closes the gap"
+        return "gather more data, to learn whether a mitigation closes the gap"
     which = "another" if tried else "a"
     return f"try {which} mitigation, to see whether it narrows the gap and at what cost"
 
@@ -99,11 +99,16 @@ def _of_breach(report: Report, choice: Choice, claim: Claim) -> str:
         since = period_name(scope.since)
         return f"find out what changed around {since}: the model, its inputs or the people"
     if claim.scope is Subgroup:
-        return f"find out why, on new rows if you can, {_LIKE_WITH_LIKE}"
+        return f"find out why, on new data if you can, {_LIKE_WITH_LIKE}"
     if isinstance(scope, Stratum):
         return f"find out what is done differently in {quoted(scope.name)}"
     if isinstance(scope, Stage):
         return f"find out what is done differently at the stage {quoted(scope.name)}"
+    if report.spec(claim.subject.dataset).get("multiclass"):
+        return (
+            "see which classes the errors fall on, since a group's mix of classes moves its"
+            " accuracy too"
+        )
     breaches = [other for other in choice.picked if other.severity == Severity.BEYOND]
     if any(other.metric in (CALIBRATION, SLOPE) for other in breaches):
         return RECALIBRATE
@@ -140,12 +145,12 @@ def _advice(report: Report, choice: Choice, caveats: list[Caveat]) -> str:
         if caveat.advice:
             return caveat.advice
     if report.tables["reach"]:
-        return "scan again when there are more rows, and audit the groups that matter most"
+        return "scan again when there is more data, and audit the groups that matter most"
     if not choice.picked:
-        return "check the columns and gather more rows, since no two groups could be compared"
+        return "check the columns and gather more data, since no two groups could be compared"
     if report.is_matched(choice.picked[0].subject):
         return "test again whenever the model or the process changes, and with other kinds of case"
-    return "keep watching as new decisions come in, since this holds only for rows like these"
+    return "keep watching as new decisions come in, since this holds only for data like these"
 
 
 def next_step(report: Report, choice: Choice, caveats: list[Caveat]) -> Sentence:

@@ -31,7 +31,7 @@ from fairboot.report.sentences import (
 
 MISCALIBRATED = 0.05  # how far a probability must be shown to be off
 MANY_UNKNOWN = 0.1  # of the rows
-MORE_ROWS = "gather more rows, to settle the gaps that are open"
+MORE_ROWS = "gather more data, to settle the gaps that are open"
 WIDER_CONTROLS = "use fewer or coarser controls, so that more people have somebody comparable"
 CHECK_LABEL = "check that the label is itself fair, since the gap follows from it"
 RECALIBRATE = "recalibrate the scores before anyone acts on them, and audit them again"
@@ -77,7 +77,7 @@ def _of_data(report: Report) -> Iterator[Caveat]:
     if report.unknown and (share := max(report.unknown.values())) >= MANY_UNKNOWN:
         attribute = max(report.unknown, key=report.unknown.__getitem__)
         yield Caveat(
-            f"{percent(share, 0)}% of the rows have no value for {attribute}",
+            f"{percent(share, 0)}% of the {report.nouns} have no value for {attribute}",
             "find out who the people of unknown group are, since they may fare differently",
         )
 
@@ -207,7 +207,8 @@ def _of_adjusted(report: Report, claim: Claim, scope: Adjusted) -> Iterator[Cave
     if scope.rows_unmatched > 0 and claim.contrast.split is not None:
         rows = scope.rows_used + scope.rows_unmatched
         blank = ", or lack a control" * bool(where(report.tables["explained"], some_rows=True))
-        yield Caveat(f"{scope.rows_unmatched:,} of {rows:,} rows had nobody comparable{blank}")
+        share = f"{scope.rows_unmatched:,} of {counted(rows, report.noun)}"
+        yield Caveat(f"{share} had nobody comparable{blank}")
     if claim.is_real and scope.robustness > 0:
         yield Caveat(
             "to account for the like-with-like gap, a factor that was left out would have to"
@@ -326,7 +327,7 @@ def _no_value(choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
         yield Caveat("" if is_said else clause, advice)
 
 
-def _of_small_groups(choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
+def _of_small_groups(report: Report, choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
     named = {name for claim in said + _beyond(choice.ranked) for name in claim.names}
     small = [
         side.name
@@ -336,7 +337,7 @@ def _of_small_groups(choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
     ]
     if small:
         verb = "has" if len(set(small)) == 1 else "have"
-        yield Caveat(f"{_groups(small)} {verb} too few rows to judge")
+        yield Caveat(f"{_groups(small)} {verb} too few {report.nouns} to judge")
 
 
 def _of_other_places(report: Report, choice: Choice, said: list[Claim]) -> Iterator[Caveat]:
@@ -393,7 +394,7 @@ def caveats(report: Report, choice: Choice, said: list[Claim]) -> list[Caveat]:
         *_of_data(report),
         *_of_monitors(choice),
         *_no_value(choice, said),
-        *_of_small_groups(choice, said),
+        *_of_small_groups(report, choice, said),
         *_of_other_places(report, choice, said),
         *_of_direction(report, choice),
     ]

@@ -33,7 +33,7 @@ class Sentence(NamedTuple):
 
 
 def voice(report: Report, dataset: str) -> Voice:
-    return Voice(report.level, report.selection_title, report.direction(dataset)[1])
+    return Voice(report.level, report.selection_title, report.direction(dataset)[1], report.noun)
 
 
 def setting(report: Report, subject: Subject, is_scan: bool = False) -> list[str]:

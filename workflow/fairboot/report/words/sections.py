@@ -11,6 +11,7 @@ from fairboot.findings.series import Series, beyond_single_gaps, every_series, p
 from fairboot.limits import MOST_LISTED
 from fairboot.report.formats import counted, gap_size, listed, signed, with_limits
 from fairboot.report.naming import metric_title
+from fairboot.report.report import Report
 from fairboot.report.sentences import sentence
 
 MOST_OPEN = 3
@@ -63,18 +64,20 @@ def of_monitor(contrasts: list[Contrast]) -> list[str]:
     return lines + _some_open(others, "more gap", ", with no alarm.")
 
 
-def _of_reach(rows: list[Record]) -> str:
+def _of_reach(report: Report, rows: list[Record]) -> str:
     """For one metric."""
     metric = rows[0]["metric"]
     title = metric_title(metric)
     known = [row for row in rows if not is_missing(row["detectable_gap"])]
     if not rows[0]["searched"]:
-        return f"No subgroup has the {rows[0]['n']:,} rows that a search of the {title} needs."
+        fewest = counted(rows[0]["n"], report.noun)
+        return f"No subgroup has the {fewest} that a search of the {title} needs."
     if not known:
         return f"The subgroups are so small that any gap in {title} could have been missed."
     shown = [known[at] for at in sorted({0, len(known) // 2, len(known) - 1})]
     gaps = [
-        f"under {gap_size(metric, row['detectable_gap'])} in {row['n']:,} rows" for row in shown
+        f"under {gap_size(metric, row['detectable_gap'])} in {counted(row['n'], report.noun)}"
+        for row in shown
     ]
     return (
         f"Among {counted(rows[0]['searched'], 'subgroup')}, a gap in {title} could have been"
@@ -82,12 +85,12 @@ def _of_reach(rows: list[Record]) -> str:
     )
 
 
-def limits_of_scan(contrasts: list[Contrast], reach: list[Record]) -> list[str]:
+def limits_of_scan(report: Report, contrasts: list[Contrast], reach: list[Record]) -> list[str]:
     """What the list may lack."""
     listed_by_metric = Counter(subgroup.metric for subgroup in within(contrasts, Subgroup))
     is_full = max(listed_by_metric.values(), default=0) >= MOST_LISTED
     full = ["The list is full, so further subgroups may fare worse too."] if is_full else []
-    return full + list(map(_of_reach, grouped(reach, "metric").values()))
+    return full + [_of_reach(report, rows) for rows in grouped(reach, "metric").values()]
 
 
 def _surest(row: Record) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairboot.core.measures import group_criteria, is_own, measure
-from fairboot.core.metrics import CRITERIA, RATES, Criterion, extremes
+from fairboot.core.metrics import CRITERIA, ON_REQUEST, RATES, Criterion, extremes
 from fairboot.core.records import NAN, Record, Tables
 from fairboot.core.summary import Attribute, Summary
 from fairboot.stats.contrasts.decisions import NOT_JUDGED, Decisions
@@ -108,7 +108,8 @@ def describe_resamples(decisions: Decisions, resampled: Resampled, measures: lis
     values = resampled.values(summary, favorable)
     overall = {metric: drawn[1:] for metric, group, drawn in values if group is None}
     by_row = {metric: drawn[1:] for metric, group, drawn in resampled.rowwise if group is None}
-    tables: Tables = {"summary": [_moments(*scored) for scored in values]}
+    listed = [scored for scored in values if scored[0] != ON_REQUEST or ON_REQUEST in measures]
+    tables: Tables = {"summary": [_moments(*scored) for scored in listed]}
     tables |= {"ftest": [], "direction": [], "points": []}
     tables["fairness"] = [
         _percentile_interval(metric, drawn, decisions.standard.confidence)
