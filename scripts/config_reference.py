@@ -12,16 +12,11 @@ from fairboot.spec import watch as watch_spec
 PAGE = Path(__file__).parents[1] / "docs" / "configuration.md"
 OPENING = """# Configuration
 
-This page lists every key of a study's config. [Studying your own data](own-data.md) shows how to
-write one, and [Terms](terms.md) defines the words. `scripts/config_reference.py` generates the page
-from the config's schema.
+Look up any key of [a study's config](own-data.md) here. Your config is laid over the paper's
+[config.yaml](../config.yaml), so any key that it omits keeps its default. An unknown key or an
+impossible value stops the run before any job starts.
 
-Your config is laid over the paper's [config.yaml](../config.yaml). Its `datasets` replace the
-paper's two, and any key that it omits keeps its default. Paths are relative to the config file. An
-unknown key or an impossible value stops the run before any job starts.
-
-There are two short forms. Where a list is expected, you may write one item by itself. Where a
-mapping is expected and you need only its first key, you may write just that key's value, so
+One item may stand for a list, and the value of a mapping's first key for the mapping, so
 `label: repaid` means `label: {column: repaid}`.
 
 **Trust a config as you would trust code.** `estimator` imports and calls whatever it names, even in

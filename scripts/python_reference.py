@@ -8,16 +8,30 @@ from pathlib import Path
 
 import fairboot
 from fairboot.api.result import Result
+from fairboot.spec.audit_options import AuditSettings
 
 PAGE = Path(__file__).parents[1] / "docs" / "python.md"
 OPENING = """# Python
 
-This page describes every public function and result. The
+Look up any public function or result here, or with `help()`. The
 [guide to audits](audit.md#from-python-or-a-notebook) shows them in use.
-`scripts/python_reference.py` generates the page from the docstrings, so `help()` gives the same
-text.
 """
-SHARED = "An `Audit`, a `Scan`, a `Monitor` and a `Certificate` all have these properties and methods."
+SHARED = "An `Audit`, a `Scan`, a `Monitor` and a `Certificate` all have these."
+# Those keywords of `audit` that the config's page describes, by the section that has them.
+AS_IN_A_CONFIG = {
+    "[a config](configuration.md#top-level)": [
+        name for name in AuditSettings.model_fields if name not in ("metric", "resamples")
+    ],
+    "[a dataset](configuration.md#a-dataset)": [
+        *("probability", "known_at_random", "control", "categorical", "weight", "count", "cluster"),
+        *("preset", "min_share", "log", "sd_tolerance", "multiclass", "rest_negative", "assistive"),
+        *("missing", "read", "member"),
+    ],
+    "[a model](configuration.md#a-model-under-decisions)": [
+        *("score", "threshold", "top", "value", "selected", "stage")
+    ],
+}
+MOST_IN_PROSE = 2  # parameters; more make a table
 # The heading of the first column, for each section of a docstring that lists names.
 LISTS = {"Parameters": "parameter", "Attributes": "attribute"}
 
@@ -36,7 +50,7 @@ def default_of(owner: object, name: str) -> str:
     parameter = inspect.signature(owner).parameters.get(name)
     if parameter is None or parameter.default in (None, parameter.empty, (), [], {}):
         return ""
-    return f"`{parameter.default!r}`"
+    return f"={parameter.default!r}"
 
 
 def section(owner: object, title: str, body: str) -> str:
@@ -46,17 +60,22 @@ def section(owner: object, title: str, body: str) -> str:
         return "\n".join(f"{title} `{kind}`. {text}".strip() for kind, text in entries(body))
     if title not in LISTS:
         return f"**{title}.** {prose(body)}"
-    rows = [[LISTS[title], "default", "meaning"], ["---"] * 3]
-    for names, text in entries(body):
-        each = names.split(", ")
-        defaults = [default_of(owner, name) if title == "Parameters" else "" for name in each]
-        if len(each) > 1:
-            defaults = [own and f"{name}: {own}" for name, own in zip(each, defaults, strict=True)]
-        cells = (f"`{name}`" for name in each), filter(None, defaults)
-        rows.append([*map(", ".join, cells), text.replace("|", r"\|")])
-    if not any(row[1] for row in rows[2:]):
-        rows = [row[::2] for row in rows]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    named = entries(body)
+    if owner is fairboot.audit:
+        elsewhere = {name for names in AS_IN_A_CONFIG.values() for name in names}
+        named = [(names, text) for names, text in named if names not in elsewhere]
+        named += [
+            (", ".join(names), f"As the keys of {where}.")
+            for where, names in AS_IN_A_CONFIG.items()
+        ]
+    has_defaults, rows = title == "Parameters", []
+    for names, text in named:
+        each = [f"`{x}{default_of(owner, x) if has_defaults else ''}`" for x in names.split(", ")]
+        rows.append((", ".join(each), text.replace("|", r"\|")))
+    if len(rows) <= MOST_IN_PROSE:
+        return "\n".join(f"- {names}: {text}" for names, text in rows)
+    lines = (f"| {names} | {text} |" for names, text in rows)
+    return "\n".join([f"| {LISTS[title]} | meaning |", "|---|---|", *lines])
 
 
 def described(owner: object) -> Iterator[str]:
@@ -96,7 +115,7 @@ def listed(own: dict[str, object]) -> Iterator[str]:
     methods = {name: member for name, member in own.items() if inspect.isfunction(member)}
     rows = [f"| `{name}` | {prose(own[name].__doc__)} |" for name in own if name not in methods]
     if rows:
-        yield "\n".join(["| property | meaning |", "| --- | --- |", *rows])
+        yield "\n".join(["| property | meaning |", "|---|---|", *rows])
     for name, method in methods.items():
         yield f"### {call(f'.{name}', method)}"
         yield from described(method)

@@ -1,6 +1,6 @@
 """Write docs/tables.md from the tables' definitions: python scripts/table_reference.py"""
 
-from numbers import Real
+from collections import Counter
 from pathlib import Path
 
 from fairboot.report.definitions import TABLES, Column
@@ -8,45 +8,53 @@ from fairboot.report.definitions import TABLES, Column
 PAGE = Path(__file__).parents[1] / "docs" / "tables.md"
 OPENING = """# Tables
 
-This page lists every column of every table, and [Terms](terms.md) defines the words.
-`scripts/table_reference.py` generates it from the tables' definitions.
+Look up any table's columns here. An audit gives a table with `--table NAME` or `.table(NAME)`, and
+it begins with the column `attribute`. A study writes `results/tables/NAME.csv`, which begins with
+`dataset`, `learner`, `inputs`, `mitigation`, `split` and `attribute`. For a model that the study
+did not train, `learner` is its name and `inputs` is `given`.
 
-A study writes each table to `results/tables/NAME.csv`. There it begins with the columns `dataset`,
-`learner`, `inputs`, `mitigation`, `split` and `attribute`, which say what a row is about. For a
-model that the study did not train, `learner` is the model's name and `inputs` is `given`. An audit
-gives a table with `--table NAME`, or with `.table(NAME)` in Python. There it begins with
-`attribute`.
-
-Rates are fractions, and `low` and `high` are the ends of an interval. An undefined value is an
-empty cell, or `null` in JSON, which also stands for an infinite limit. Text that a spreadsheet
-would run as a formula gets a leading `'`.
+A column holds numbers unless it is marked otherwise. Rates are fractions, and `low` and `high` are
+the ends of an interval. An undefined value is an empty cell, or `null` in JSON, which also stands
+for an infinite limit. Text that a spreadsheet would run as a formula gets a leading `'`.
 """
-FEWEST_SHARED = 4
-KINDS = {str: "text", int: "whole number", float: "number", Real: "number", bool: "true or false"}
+FEWEST_TABLES = 3  # that make a column a common one
+KINDS = {str: " (text)", int: " (integer)", bool: " (boolean)"}
 
 
 def _named(columns: list[Column]) -> str:
     return ", ".join(f"`{name}`" for column in columns for name in column.names.split())
 
 
+def _described(columns: list[Column]) -> list[str]:
+    rows = [f"| {_named([x])}{KINDS.get(x.type, '')} | {x.meaning} |" for x in columns]
+    return ["| column | meaning |", "|---|---|", *rows, ""] if rows else []
+
+
+def _base(name: str) -> str | None:
+    """The largest earlier table whose columns are all in this one."""
+    names, columns = list(TABLES), set(TABLES[name].columns)
+    inside = [x for x in names[: names.index(name)] if set(TABLES[x].columns) <= columns]
+    return max(inside, key=lambda x: len(TABLES[x].columns), default=None)
+
+
+def _added(name: str) -> list[Column]:
+    inherited = TABLES[base].columns if (base := _base(name)) else ()
+    return [column for column in TABLES[name].columns if column not in inherited]
+
+
 def page() -> str:
-    """A table lists by name alone the columns that it shares with the earlier one most like it."""
-    lines = [OPENING]
-    earlier: dict[str, set[Column]] = {"": set()}
+    """A column that several tables have is described once."""
+    uses = Counter(column for name in TABLES for column in _added(name))
+    common = [column for column, count in uses.items() if count >= FEWEST_TABLES]
+    lines = [OPENING, "## Common columns\n", *_described(common)]
     for name, table in TABLES.items():
-        like = max(earlier, key=lambda other: len(earlier[other] & set(table.columns)))
-        shared = [column for column in table.columns if column in earlier[like]]
-        shared = shared if len(shared) >= FEWEST_SHARED else []
-        earlier[name] = set(table.columns)
-        lines += [f"## `{name}`\n", f"{table.about}\n"]
-        if len(shared) == len(earlier[like]) > 0:
-            lines.append(f"It has all the columns of `{like}`.\n")
-        elif shared:
-            lines.append(f"As in `{like}`: {_named(shared)}.\n")
-        if own := [column for column in table.columns if column not in shared]:
-            lines += ["| column | type | meaning |", "|---|---|---|"]
-            lines += [f"| {_named([x])} | {KINDS[x.type]} | {x.meaning} |" for x in own]
-            lines.append("")
+        about, added = table.about, _added(name)
+        if base := _base(name):
+            about += f" It has all the columns of `{base}`."
+        if shared := [column for column in added if column in common]:
+            about += f" [Common columns](#common-columns): {_named(shared)}."
+        lines += [f"## `{name}`\n", f"{about}\n"]
+        lines += _described([column for column in added if column not in common])
     return "\n".join(lines)
 
 

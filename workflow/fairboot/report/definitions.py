@@ -438,7 +438,7 @@ TABLES: dict[str, TableDefinition] = {
         ("rival", str, "The group that the verdict hangs on, if not the reference."),
     ),
     "reliability": _table(
-        "With probabilities and a label: each group's rows in up to ten bands of score.",
+        "With risks and a label: each group's rows in up to ten bands of score.",
         _GROUP,
         ("n", int, "The band's rows."),
         ("score", float, "Their mean score."),

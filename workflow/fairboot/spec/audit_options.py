@@ -111,7 +111,7 @@ class AuditOptions(AuditSettings):
         description="Rows that belong together, such as a person's or a prompt's. Two may cross.",
     )
     preset: Annotated[Preset | None, Flag("judging", "ll144")] = Field(
-        None, description="`ll144`: New York City's bias-audit tables, for two groups."
+        None, description="`ll144`: New York City's bias-audit tables, for two attributes."
     )
     min_share: Annotated[Share | None, Flag("judging", "SHARE")] = Field(
         None, description="Leave groups under this share of the rows out of the impact ratios."

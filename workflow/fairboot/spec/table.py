@@ -120,7 +120,7 @@ class TableSpec(Section):
     sd_tolerance: float = Field(
         0.2,
         ge=0,
-        description="The same in standard deviations, used if there is no `value_tolerance`.",
+        description="A `value`'s tolerance in standard deviations, without `value_tolerance`.",
     )
     features: Names | None = Field(
         None, description="Columns to learn from; by default all others."
