@@ -93,8 +93,10 @@ def import_seconds() -> float:
 
 
 def beside(other: Path) -> None:
-    ours, theirs = in_turn(4, partial(run_study, {}), partial(run_study, {}, root=other))
-    print(f"Best of 4: {ours:.1f} s, against {theirs:.1f} s: {theirs / ours:.2f}× the speed.")
+    for how, repeats, warm in (("Best of 5", 5, True), ("With FAIRBOOT_WARM=0", 1, False)):
+        run = partial(run_study, {}, warm=warm)
+        ours, theirs = in_turn(repeats, run, partial(run, root=other))
+        print(f"{how}: {ours:.1f} s, against {theirs:.1f} s: {theirs / ours:.2f}× the speed.")
 
 
 def main() -> None:

@@ -85,10 +85,10 @@ def is_alive(process):
 def test_the_warm_process_has_one_thread_when_it_forks():
     """Python 3.12 and later warn of a fork from a process with more."""
     code = (
-        "import psutil, sys; from fairboot.pipeline.warm_server import _load;"
-        " [_load(rule) for rule in sys.argv[1:]]; print(psutil.Process().num_threads())"
+        "import psutil, sys; from fairboot.pipeline.warm_server import _Workers;"
+        " list(map(_Workers().load, sys.argv[1:])); print(psutil.Process().num_threads())"
     )
-    command = [sys.executable, "-c", code, *warm_server._LATE_IMPORTS, "write_report"]
+    command = [sys.executable, "-c", code, *warm_server._LATE_IMPORTS]
     assert subprocess.check_output(command, env=os.environ | warm._NO_THREADS) == b"1\n"
 
 

@@ -1,4 +1,4 @@
-"""All that is read from Snakemake's own objects. It promises none of this, so a test checks it."""
+"""All that is asked of Snakemake's own objects. It promises none of this, so a test checks it."""
 
 import sys
 from pathlib import Path
@@ -47,6 +47,16 @@ class Host:
     @property
     def executes(self) -> bool:
         return self._workflow.execution_settings is not None and not self._workflow.dryrun
+
+    def lift_rate_limit(self) -> None:
+        """The default limit spares a cluster. On one machine its timers only cost time.
+
+        Each wakes the scheduler and sets another, and the last delays the exit by a second.
+        """
+        settings = self._workflow.scheduling_settings
+        limit = settings.max_jobs_per_timespan
+        if self._workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == (100, 1):
+            settings.max_jobs_per_timespan = None
 
     @property
     def touches(self) -> bool:

@@ -5,6 +5,7 @@ It runs for every job, with `python -S`, so it imports next to nothing until it 
 
 import _signal
 import _socket  # `socket` itself takes as long to import as Python does to start
+import gc
 import os
 import sys
 
@@ -52,11 +53,17 @@ def main(words: list[str]) -> int:
         if words[words.index("--threads") + 1] == "1" and (status := _delegate(words)) is not None:
             return status
         os.execv(sys.executable, [sys.executable, "-P", __file__, *words])
+    gc.set_threshold(50_000)  # imports make many objects, and no garbage
     _import_this_package()
-    from fairboot.pipeline.runner import run_job
-    from fairboot.pipeline.warm_server import serve
+    if words[0] == "--serve":
+        from fairboot.pipeline.warm_server import serve
 
-    return serve(int(words[1])) if words[0] == "--serve" else run_job(*words)
+        serve(int(words[1]))
+    from fairboot.pipeline.runner import run_job
+
+    status = run_job(*words)
+    gc.freeze()  # or Python would search the libraries for garbage as it leaves
+    return status
 
 
 if __name__ == "__main__":

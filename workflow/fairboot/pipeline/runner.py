@@ -58,12 +58,24 @@ def _check_inputs(job: Job, stamps: Stamps) -> dict[str, str]:
     return checksums
 
 
-def _run(rule: str, job: Job, about: dict, file: Path) -> list[str]:
+def _spare_pandas() -> None:
+    """Arrow imports pandas to see whether an array is a Series, which takes longer than most jobs.
+
+    It looks once, here in vain, and again only when it is asked for a DataFrame.
+    """
+    if "pyarrow" in sys.modules and "pandas" not in sys.modules:
+        path, sys.path = sys.path, []
+        sys.modules["pyarrow"].array([])
+        sys.path = path
+
+
+def _run(rule: str, job: Job, about: dict, file: Path, since: float) -> list[str]:
     """The lines of the log."""
     began, stamps = time.perf_counter(), Stamps(file.parents[3])
     step = import_module(f"fairboot.steps.{rule}")
     if code_digest(step.__name__) != job.settings["code"]:
         raise InputError("fairboot's code changed after the run began. Run again.")
+    _spare_pandas()
     imported, read = time.process_time(), _check_inputs(job, stamps)
     inherited = len(job.warnings)
     for path in job.outputs.values():
@@ -80,7 +92,7 @@ def _run(rule: str, job: Job, about: dict, file: Path) -> list[str]:
         20 if sys.platform == "darwin" else 10
     )
     return [f"warning: {text}" for _, text, _ in job.warnings[inherited:]] + [
-        f"done: {time.perf_counter() - began:.3f} s; CPU {imported:.3f} s starting, "
+        f"done: {time.perf_counter() - began:.3f} s; CPU {imported - since:.3f} s starting, "
         f"{time.process_time() - imported:.3f} s working; peak memory {peak:.0f} MB"
     ]
 
@@ -111,10 +123,11 @@ def _printing_to(log: Path) -> Iterator[None]:
                 os.write(1, b"\n")
         for number, stream in kept.items():
             os.dup2(stream, number)
+            os.close(stream)
 
 
-def run_job(rule: str, *words: str) -> int:
-    """The exit status."""
+def run_job(rule: str, *words: str, since: float = 0) -> int:
+    """The exit status. `since` is the CPU time that the process spent on earlier jobs."""
     options, status, place = _options(list(words)), 0, rule
     log, displayed = Path(options["log"][0]), "displayed" in options
     try:
@@ -122,7 +135,7 @@ def run_job(rule: str, *words: str) -> int:
             about = json.loads((file := Path(options["settings"][0])).read_bytes())
             job = _job(about["settings"], options)
             place = job.place or rule
-            lines = _run(rule, job, about, file)
+            lines = _run(rule, job, about, file, since)
     except Exception as error:
         expected = isinstance(error, InputError) and not error.__cause__
         cause = inert(f"{FAILED}{place}: {_cause(error)}")

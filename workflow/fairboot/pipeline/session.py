@@ -135,6 +135,7 @@ class Session:
             (self.results / STAMPS).mkdir(parents=True, exist_ok=True)
             if self.host.executes:
                 upkeep.take_over(self.results.resolve())
+                self.host.lift_rate_limit()
                 atexit.register(self._settle)  # a module's `onsuccess` is never called
             migrate(self._stamps, finish=self.host.executes)
         if self._display and self.host.executes:
@@ -149,6 +150,7 @@ class Session:
 
     def _settle(self) -> None:
         atexit.unregister(self._settle)
+        gc.freeze()  # or Python would search the whole graph for garbage as it leaves
         # At exit, Snakemake has left its `--directory`. A full disk has been reported.
         with suppress(OSError), chdir(self._workdir):
             recipe = digest(self._settings("write_manifest", {}))

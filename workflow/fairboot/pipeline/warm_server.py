@@ -10,17 +10,17 @@ import shutil
 import signal
 import socket
 import sys
-import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
 from fairboot.pipeline.code_digest import code_digest
-from fairboot.pipeline.runner import run_job
+from fairboot.pipeline.warm_worker import received, work
 
 _ARROW = ["pandas", "numpy.random", "pyarrow.pandas_compat"]
 _NARWHALS = ["narwhals._pandas_like.namespace"]
+_PILLOW = [f"PIL.{form}ImagePlugin" for form in ("Bmp", "Gif", "Jpeg", "Ppm")]
 # In the order of need: what a step's libraries would otherwise import on first use, in every job.
 _LATE_IMPORTS = {
     "prepare_data": [],
@@ -32,55 +32,69 @@ _LATE_IMPORTS = {
     "bootstrap_shard": [*_ARROW, "scipy.sparse"],
     "export_predictions": _ARROW,
     "aggregate_model": [*_ARROW, "scipy.sparse"],
-    "draw_figure": ["matplotlib.style", "PIL.JpegImagePlugin", "PIL.GifImagePlugin"],
+    "draw_figure": ["matplotlib.style", *_PILLOW],
+    "write_report": [],
 }
+# These are many and short, and run none of the user's code. A fork costs more than their work, so
+# one worker does several.
+_SHARING = {"postprocess_model", "bootstrap_shard", "export_predictions", "aggregate_model"}
 
 
-def _load(rule: str) -> None:
-    with suppress(Exception):  # the job will meet the same error, and report it
-        import_module(f"fairboot.steps.{rule}")
-        code_digest(f"fairboot.steps.{rule}")
-    for module in _LATE_IMPORTS.get(rule, []):
-        with suppress(ImportError):  # it would only have saved time
-            import_module(module)
-    gc.freeze()  # so that forks share these pages rather than copy them
+class _Workers:
+    """Those that share, each by its channel, with the rules that were loaded when it was forked."""
 
+    def __init__(self) -> None:
+        self._loaded = set[str]()
+        self._sharing: dict[socket.socket, set[str]] = {}
 
-def _work(connection: socket.socket, folder: str, words: list[str], streams: list[int]) -> None:
-    def end_with_launcher_or_run(run: int) -> None:
-        watched = select.poll()
-        watched.register(connection, select.POLLIN)
-        watched.register(run, 0)  # it hears only of the pipe being closed
-        watched.poll()
-        os._exit(1)
+    def load(self, rule: str) -> None:
+        if rule in self._loaded:
+            return
+        self._loaded.add(rule)
+        with suppress(Exception):  # the job will meet the same error, and report it
+            import_module(f"fairboot.steps.{rule}")
+            code_digest(f"fairboot.steps.{rule}")
+        for module in _LATE_IMPORTS.get(rule, []):
+            with suppress(ImportError):  # it would only have saved time
+                import_module(module)
+        gc.freeze()  # so that forks share these pages rather than copy them
 
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    for number, stream in enumerate(streams, 1):
-        os.dup2(stream, number)
-    os.chdir(folder)
-    connection.send(b"\0")
-    threading.Thread(target=end_with_launcher_or_run, args=[os.dup(0)], daemon=True).start()
-    gc.enable()
-    status = run_job(*words)
-    sys.stdout.flush()
-    connection.send(bytes([status]))
+    def _free(self, rule: str) -> socket.socket | None:
+        for channel in [own for own, rules in self._sharing.items() if rule in rules]:
+            with suppress(BlockingIOError):  # it is busy
+                if channel.recv(1, socket.MSG_DONTWAIT):
+                    return channel
+                del self._sharing[channel]
+                channel.close()
+        return None
 
-
-def _accept(listener: socket.socket) -> None:
-    connection, _ = listener.accept()
-    with connection, suppress(OSError, IndexError):
-        size, streams, _, _ = socket.recv_fds(connection, 8, 2)
-        request = connection.recv(int.from_bytes(size), socket.MSG_WAITALL)
-        folder, *words = os.fsdecode(request).split("\0")
-        _load(words[0])
+    def _forked(self, rule: str, unneeded: list[int]) -> socket.socket:
+        self.load(rule)
+        channel, far_end = socket.socketpair()
         if os.fork() == 0:
             try:
-                listener.close()
-                _work(connection, folder, words, streams)
+                for descriptor in (*unneeded, *(x.fileno() for x in (channel, *self._sharing))):
+                    os.close(descriptor)
+                work(far_end)
             finally:
                 os._exit(0)
-        for stream in streams:
-            os.close(stream)
+        far_end.close()
+        if rule in _SHARING:
+            self._sharing[channel] = self._loaded & _SHARING
+        return channel
+
+    def take_job(self, listener: socket.socket) -> None:
+        launcher, _ = listener.accept()
+        with launcher, ExitStack() as closing, suppress(OSError, IndexError):
+            request, streams = received(launcher)
+            for stream in streams:
+                closing.callback(os.close, stream)
+            rule, sent = os.fsdecode(request).split("\0")[1], [launcher.fileno(), *streams]
+            channel = self._free(rule) or self._forked(rule, [listener.fileno(), *sent])
+            if rule not in _SHARING:
+                closing.enter_context(channel)
+            socket.send_fds(channel, [len(request).to_bytes(8)], sent)
+            channel.sendall(request)
 
 
 def serve(descriptor: int) -> NoReturn:
@@ -89,6 +103,7 @@ def serve(descriptor: int) -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()
     listener, expected = socket.socket(fileno=descriptor), set[str]()
+    workers = _Workers()
     while True:
         ready = select.select([listener, sys.stdin], [], [], 0 if expected else None)[0]
         if sys.stdin in ready:
@@ -96,9 +111,9 @@ def serve(descriptor: int) -> NoReturn:
                 break
             expected |= set(named.decode().split()) & _LATE_IMPORTS.keys()
         elif ready:
-            _accept(listener)
+            workers.take_job(listener)
         else:
             expected.remove(rule := min(expected, key=list(_LATE_IMPORTS).index))
-            _load(rule)
+            workers.load(rule)
     shutil.rmtree(Path(listener.getsockname()).parent, ignore_errors=True)
     os._exit(0)  # unloading the libraries would keep the terminal waiting

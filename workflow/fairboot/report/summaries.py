@@ -154,7 +154,7 @@ def _by_metric(rows: list[Record]) -> dict[str, Record]:
 
 def _model_entries(rows: list[Record], compared: list[Record], naming: Naming) -> list[_Entry]:
     """The model, and its change from each baseline."""
-    values, entries = _by_metric(rows), []
+    values, entries = _by_metric(rows), list[_Entry]()
     for pair in grouped(compared, *BASELINE_KEYS).values():
         changes = _by_metric(pair)
         lead = next(row for row in pair if row["metric"] != "accuracy")

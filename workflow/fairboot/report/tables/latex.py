@@ -82,7 +82,7 @@ def _column_sets(table: PaperTable) -> list[dict[int, int]]:
 def _row_sets(table: PaperTable, columns: dict[int, int]) -> list[list[list[str]]]:
     """The rows of each float. One that goes on under a heading repeats it."""
     sets: list[list[list[str]]] = [[]]
-    lines, heading = 0, []
+    lines, heading = 0, list[list[str]]()
     for row in table.rows:
         height = 1 if len(row) == 1 else max(-(-len(row[at]) // columns[at]) for at in columns)
         follows = row[0].startswith(" ") or (sets[-1] and len(sets[-1][-1]) == 1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 from operator import itemgetter
 
 from fairboot.core.measures import is_own
@@ -56,7 +55,7 @@ class PaperTable:
         ]
         records = [
             about | {str(at): cell for at, cell in enumerate(row)}
-            for row, about in zip_longest(self.rows, self.about, fillvalue={})
+            for row, about in zip(self.rows, self.about or [{}] * len(self.rows), strict=True)
         ]
         return Grid(name, self.caption, columns, records, title=self.title)
 
