@@ -1,4 +1,4 @@
-"""Coverage and width of accuracy and macro F1 with several classes, and of their gaps.
+"""Coverage and width of macro F1, and of its gaps.
 
 python -m benchmarks.class_calibration [trials a cell] [a word of the cells' names]
 """

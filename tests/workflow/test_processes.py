@@ -3,6 +3,7 @@
 import fcntl
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -10,7 +11,7 @@ import time
 import psutil
 import pytest
 
-from fairboot.pipeline import warm, warm_server
+from fairboot.pipeline import launch, warm, warm_server
 from tests.support import SMALL_STUDY
 
 SLEEPY = """
@@ -30,6 +31,9 @@ host = Host(workflow)
 def ask(_):
     facts = "is_module in_conda decides runs_a_group executes touches reports".split()
     true = [fact for fact in facts if getattr(host, fact)]
+    if host.executes:
+        host.lift_rate_limit()
+        true += ["limited"] * bool(workflow.scheduling_settings.max_jobs_per_timespan)
     print("host:", *true, host.located("x"), *(file.name for file in host.config_files))
     return []
 
@@ -92,10 +96,50 @@ def test_the_warm_process_has_one_thread_when_it_forks():
     assert subprocess.check_output(command, env=os.environ | warm._NO_THREADS) == b"1\n"
 
 
+def test_a_worker_is_used_again_only_for_short_jobs_that_run_no_users_code(monkeypatch, tmp_path):
+    code = (
+        "import os, sys; from fairboot.pipeline import warm_server, warm_worker;"
+        " warm_worker.run_job = lambda rule, status, *_, since: print(os.getpid()) or int(status);"
+        " warm_server._Workers.load = lambda self, rule: self._loaded.add(rule);"
+        " warm_server.serve(int(sys.argv[1]))"
+    )
+    (tmp_path / "private").mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(launch.SOCKET_VARIABLE, "private/socket")
+
+    def worker_of(rule, status=0):
+        command = [sys.executable, "-S", launch.__file__, rule, str(status), "--threads", "1"]
+        with (tmp_path / "pid").open("w+") as printed:
+            assert subprocess.call(command, stdout=printed) == status
+            time.sleep(0.05)  # it says that it is free only after it has answered
+            return int((tmp_path / "pid").read_text())
+
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind("private/socket")
+        listener.listen()
+        command = [sys.executable, "-c", code, str(listener.fileno())]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[listener.fileno()]):
+            shards = {worker_of("bootstrap_shard") for _ in range(8)}
+            assert len(shards) <= 4
+            assert len({worker_of("train_model") for _ in range(2)} - shards) == 2
+            assert worker_of("bootstrap_shard", status=2) != worker_of("bootstrap_shard")
+
+
+@pytest.mark.parametrize("step", ["bootstrap_shard", "export_predictions", "aggregate_model"])
+def test_a_light_step_leaves_heavy_libraries_alone(step):
+    code = (
+        f"import sys, fairboot.steps.{step}, pyarrow; from fairboot.pipeline import runner;"
+        " runner._spare_pandas(); column = pyarrow.array([1]); column.to_numpy();"
+        " print({'pandas', 'sklearn', 'scipy.linalg'} & set(sys.modules), column.to_pandas().sum())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code]) == b"set() 1\n"
+
+
 @pytest.mark.parametrize(
     ("options", "facts"),
     [
         ("-s asking.smk --cores 1 --configfile c.yaml", "decides executes x c.yaml"),
+        ("-s asking.smk --cores 1 --max-jobs-per-timespan 9/1s", "decides executes limited x"),
         ("-s asking.smk --cores 1 --touch", "decides executes touches x"),
         ("-s importing.smk --dry-run ask", "is_module decides inner/x c.yaml"),
     ],

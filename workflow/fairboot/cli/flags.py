@@ -40,7 +40,7 @@ def add_flags(
             if flag.opposite:
                 add(f"--{flag.opposite}", help="The opposite.", dest=key, const=False)
             continue
-        if not field.is_required() and field.default not in (None, ()):
+        if not field.is_required() and field.default not in (None, (), {}):
             text += f" Default: {field.default}."
         if flag.form != "value":
             text += " Repeatable."

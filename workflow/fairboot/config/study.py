@@ -141,7 +141,7 @@ class Study(StandardSpec):
             [],
             description=(
                 "`roc_auc`, `brier_score` and `calibration_bias`, by group. A score with no"
-                " threshold gets all three by default."
+                " threshold gets all three by default, and the calibration slope."
             ),
         )
     )

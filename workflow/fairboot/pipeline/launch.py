@@ -53,7 +53,8 @@ def main(words: list[str]) -> int:
         if words[words.index("--threads") + 1] == "1" and (status := _delegate(words)) is not None:
             return status
         os.execv(sys.executable, [sys.executable, "-P", __file__, *words])
-    gc.set_threshold(50_000)  # imports make many objects, and no garbage
+    gc.disable()  # until a job has its step: imports make many objects, and no garbage
+    gc.set_threshold(50_000)
     _import_this_package()
     if words[0] == "--serve":
         from fairboot.pipeline.warm_server import serve
@@ -62,8 +63,8 @@ def main(words: list[str]) -> int:
     from fairboot.pipeline.runner import run_job
 
     status = run_job(*words)
-    gc.freeze()  # or Python would search the libraries for garbage as it leaves
-    return status
+    sys.stdout.flush()
+    os._exit(status)  # unloading the libraries would take longer than most jobs
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ RULE --settings FILE --threads N --log FILE [--in-NAME FILE…]… [--out-NAME F
 """
 
 import errno
+import gc
 import json
 import os
 import resource
@@ -76,6 +77,9 @@ def _run(rule: str, job: Job, about: dict, file: Path, since: float) -> list[str
     if code_digest(step.__name__) != job.settings["code"]:
         raise InputError("fairboot's code changed after the run began. Run again.")
     _spare_pandas()
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
     imported, read = time.process_time(), _check_inputs(job, stamps)
     inherited = len(job.warnings)
     for path in job.outputs.values():

@@ -101,7 +101,6 @@ def serve(descriptor: int) -> NoReturn:
     """Between jobs, load the steps of the rules that standard input names."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.disable()
     listener, expected = socket.socket(fileno=descriptor), set[str]()
     workers = _Workers()
     while True:

@@ -1,6 +1,5 @@
 """A fork of the warm process, which does the jobs that it is sent, one at a time."""
 
-import gc
 import os
 import select
 import signal
@@ -43,7 +42,6 @@ def _ending_with(launcher: socket.socket, run: int) -> Iterator[None]:
 def work(channel: socket.socket) -> None:
     """Until the channel closes. A byte on it says that the worker is free again."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    gc.enable()
     run = os.dup(0)
     while True:
         began = time.process_time()

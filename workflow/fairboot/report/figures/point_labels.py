@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.optimize import isotonic_regression
+import scipy  # which loads its parts on first use
 
 from fairboot.report.figures.style import GREY
 
@@ -49,7 +49,9 @@ def name_in_margin(axes: Any, points: np.ndarray, names: list[str]) -> None:
     heights = np.array([line * (names[at].count("\n") + 1.4) for at in order])
     below = heights.cumsum() - heights / 2  # each one's middle, if they were stacked from the foot
     # Lifts that never fall keep the names apart, and these are the closest such to the points.
-    lifts = isotonic_regression(inside[order, 1] - below).x.clip(0, max(1 - heights.sum(), 0))
+    lifts = scipy.optimize.isotonic_regression(inside[order, 1] - below).x.clip(
+        0, max(1 - heights.sum(), 0)
+    )
     for at, middle in zip(order, below + lifts, strict=True):
         axes.annotate(
             names[at],

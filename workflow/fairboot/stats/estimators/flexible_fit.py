@@ -10,8 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_solve, solve_triangular
-from scipy.sparse import csr_array
+import scipy  # which loads its parts on first use
 
 from fairboot.core.controls import Control
 from fairboot.core.sample import Sample
@@ -202,7 +201,7 @@ class Fit:
     def _penalties(self) -> np.ndarray:
         """A product that clearly predicts a guide is not shrunk."""
         gram, moments = self._sums
-        inverse = cho_solve(_ridge(gram, self.terms.penalties), np.eye(len(gram)))
+        inverse = scipy.linalg.cho_solve(_ridge(gram, self.terms.penalties), np.eye(len(gram)))
         of_guides = moments @ self.guides.T
         slopes = inverse @ of_guides
         squares = (self.guides @ self.targets) ** 2 @ self._weights
@@ -215,7 +214,7 @@ class Fit:
     def _predictions(self) -> np.ndarray:
         """Of the guides, by the terms alone."""
         gram, moments = self._sums
-        slopes = cho_solve(_ridge(gram, self._penalties), moments @ self.guides.T)
+        slopes = scipy.linalg.cho_solve(_ridge(gram, self._penalties), moments @ self.guides.T)
         return np.hstack([slopes.T @ block for _, block in self.terms.blocks()])
 
     @cached_property
@@ -257,7 +256,9 @@ class Fit:
             across += np.hstack([weighted @ x.T for x in (block, further, self.targets[:, rows])])
         gram = np.vstack([np.hstack([gram, across[:, :size].T]), across[:, : size + more]])
         factor = _ridge(gram, np.r_[self._penalties, [OF_A_KNOT] * more])
-        return factor[0], cho_solve(factor, np.vstack([moments, across[:, size + more :]]))
+        return factor[0], scipy.linalg.cho_solve(
+            factor, np.vstack([moments, across[:, size + more :]])
+        )
 
     @cached_property
     def _cluster(self) -> np.ndarray | None:
@@ -277,14 +278,17 @@ class Fit:
             residuals[:, rows] -= slopes[: len(block)].T @ block + slopes[len(block) :].T @ further
             if not is_swayed:
                 continue
-            whitened = solve_triangular(factor, np.vstack([block, further]), lower=True)
+            whitened = scipy.linalg.solve_triangular(
+                factor, np.vstack([block, further]), lower=True
+            )
             leverage[rows] = (
                 (whitened**2).sum(axis=0) * self._weights[rows] / self.sample.count[rows]
             )
             if cluster is not None:
                 places = cluster[rows], np.arange(block.shape[1])
                 sums += (
-                    csr_array((self._weights[rows], places), (units, block.shape[1])) @ whitened.T
+                    scipy.sparse.csr_array((self._weights[rows], places), (units, block.shape[1]))
+                    @ whitened.T
                 )
         is_alone = leverage > MOST_LEVERAGE
         leverage = leverage.clip(max=MOST_LEVERAGE)

@@ -7,7 +7,7 @@ method of variance estimates recovery (MOVER), which keeps their asymmetry near 
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv
+import scipy  # which loads its parts on first use
 
 from fairboot.core.interval import Interval
 from fairboot.core.metrics import divide
@@ -23,8 +23,9 @@ def proportion(
 ) -> Interval:
     """Clopper-Pearson limits; `size` may be an effective size, so need not be whole."""
     hits, misses = estimate * size, (1 - estimate) * size
-    low = np.where(hits <= 0, 0.0, betaincinv(hits + trim, misses + 1 - trim, alpha / 2))
-    high = np.where(misses <= 0, 1.0, betaincinv(hits + 1 - trim, misses + trim, 1 - alpha / 2))
+    quantile = scipy.special.betaincinv
+    low = np.where(hits <= 0, 0.0, quantile(hits + trim, misses + 1 - trim, alpha / 2))
+    high = np.where(misses <= 0, 1.0, quantile(hits + 1 - trim, misses + trim, 1 - alpha / 2))
     return Interval(estimate, np.minimum(low, estimate), np.maximum(high, estimate))
 
 
@@ -54,7 +55,7 @@ def _lowest_share(
 ) -> np.ndarray:
     hit_shape, hit_scale = hits.as_gamma(trim, hits.typical)
     miss_shape, miss_scale = misses.as_gamma(1 - trim, misses.heaviest)
-    share = betaincinv(hit_shape, miss_shape, alpha / 2)
+    share = scipy.special.betaincinv(hit_shape, miss_shape, alpha / 2)
     low = share * hit_scale / (share * hit_scale + (1 - share) * miss_scale)
     return np.where(hits.total > 0, low, 0.0)
 
