@@ -16,7 +16,7 @@ from benchmarks.timing import decisions, fairboot_command, in_turn, process, scr
 from fairboot.data import intake
 
 _DIFFERENT = """, timestamp '2025-01-01' + to_microseconds((i * (31e12 / {rows}))::bigint) as time,
-    exp(hash(i, 4) / 2 ^ 63 + hash(i, 5) / 2 ^ 63) as value"""
+    exp(hash(i + {rows}) / 2 ^ 62) as value"""
 KINDS = {
     "a monitor": ("monitor", {"label": "label", "decision": "decision", "time": "time"}),
     "a value": ("audit", {"value": "value"}),

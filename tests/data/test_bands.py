@@ -9,6 +9,7 @@ import pytest
 
 import fairboot
 from fairboot.data import intake
+from fairboot.data.engines import bands
 
 ROWS = 30_000
 RNG = np.random.default_rng(0)
@@ -53,6 +54,22 @@ def assert_alike(banded, whole):
 def test_bands_give_the_figures_of_the_rows(options):
     whole = fairboot.audit(TABLE, group="g", **options)
     assert_alike(fairboot.audit(duckdb.from_df(TABLE), group="g", **options), whole)
+
+
+@pytest.mark.parametrize("kind", ["two heaps", "ties", "wild", "all magnitudes"])
+def test_a_median_is_exact_and_small_wherever_the_first_rows_lie(kind):
+    score = TABLE.price.fillna(1).to_numpy() + 1e6 * (np.arange(ROWS) > 0.45 * ROWS)
+    if kind == "ties":
+        score = np.where(abs(score - 1e6 - 10) < 8, 1e6 + 10, score)
+    elif kind == "wild":
+        score[-3:] = 1e300, -1e300, 1e150
+    elif kind == "all magnitudes":
+        score = np.geomspace(1e100, 1e-100, ROWS)
+    table, options = TABLE.assign(score=score), {"score": "score", "threshold": "median"}
+    with patch.object(bands, "MOST_APART", 1_000):
+        banded = fairboot.audit(duckdb.from_df(table), group="g", **options)
+    assert banded.gaps.equals(fairboot.audit(table, group="g", **options).gaps)
+    assert len(banded.dataset) < ROWS / 5 or kind == "all magnitudes"
 
 
 @pytest.mark.parametrize("options", [{"value": "price"}, {"score": "score", "top": 0.3}], ids=str)

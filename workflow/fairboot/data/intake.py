@@ -32,6 +32,7 @@ from fairboot.data.text_type import TEXT
 from fairboot.errors import InputError
 from fairboot.spec.table import TableSpec
 
+MOST_COUNTS = 5  # of a large table, to find its median
 HELD_WHOLE = 1_000_000  # rows; below this, starting an engine takes longer than it saves
 IN_MEMORY = "the DataFrame"
 
@@ -227,7 +228,11 @@ def _taken_in(given: Any, spec: TableSpec, member: str | None, window: Window | 
 
 
 def take_in(given: Any, spec: TableSpec, member: str | None) -> Table:
-    """An engine counts twice if its first count does not pin a median or a top share down."""
-    table = _taken_in(given, spec, member, None)
-    window = window_of_cut_off(table, spec)
-    return table if window is None else _taken_in(given, spec, member, window)
+    """An engine counts again until it has pinned a median or a top share down."""
+    table, counts = _taken_in(given, spec, member, None), 1
+    while counts < MOST_COUNTS and (window := window_of_cut_off(table, spec)):
+        counts += 1
+        if counts == MOST_COUNTS:  # the last keeps every score in the window, however many
+            window = window._replace(rows=0)
+        table = _taken_in(given, spec, member, window)
+    return table

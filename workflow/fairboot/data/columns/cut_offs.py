@@ -19,6 +19,7 @@ class Window(NamedTuple):
 
     low: float
     high: float
+    rows: int  # that lie in it
 
 
 def _place(
@@ -44,7 +45,8 @@ def window_of(
     low = float(levels[at])
     levels, _, at = _place(model, highest, weight)
     high = float(levels[at : at + 2][-1])
-    return Window(low, high) if (is_band & (lowest <= high) & (highest >= low)).any() else None
+    blurs = is_band & (lowest <= high) & (highest >= low)
+    return Window(low, high, int(np.asarray(table.repeats)[blurs].sum())) if blurs.any() else None
 
 
 def above_cut_off(

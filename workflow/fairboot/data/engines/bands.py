@@ -1,7 +1,8 @@
 """Numbers that all differ are counted in narrow bands, so that few rows come back.
 
 A band of values comes with the sums that give its mean and variance exactly. Bands of scores show
-where a median or a top share lies, and a second count then keeps each score in that *window*.
+where a median or a top share lies, and further counts narrow that *window* until each
+score in it can be kept.
 """
 
 from typing import NamedTuple
@@ -11,7 +12,9 @@ import numpy as np
 
 from fairboot.data.columns.cut_offs import Window
 
-BANDS_AN_E_FOLD = 32  # of the distance from the centre
+BANDS_AN_E_FOLD = 32  # of a value's distance from the centre
+BANDS_OF_SCORES = 1_000  # on each side of the centre, or within a window
+MOST_APART = 300_000  # rows whose scores are kept apart; a window with more is banded again
 SAMPLE = 10_000
 
 
@@ -23,11 +26,11 @@ class Banding(NamedTuple):
     extremes: dict[str, nw.Expr]
 
 
-def _centre(sample: nw.LazyFrame, number: nw.Expr, share: float) -> float:
-    """Any would do, but bands are narrowest near it."""
+def _quantiles(sample: nw.LazyFrame, number: nw.Expr, *shares: float) -> list[float]:
+    """Of the first rows. Any would do, but bands are narrowest near them."""
     seen = sample.head(SAMPLE).select(number).collect(backend="pyarrow").to_native()[0].to_numpy()
     seen = seen[np.isfinite(seen)]
-    return float(np.quantile(seen, share, method="lower")) if len(seen) else 0.0
+    return [float(np.quantile(seen, x, method="lower")) if len(seen) else 0.0 for x in shares]
 
 
 def _band(distance: nw.Expr) -> list[nw.Expr]:
@@ -37,7 +40,7 @@ def _band(distance: nw.Expr) -> list[nw.Expr]:
 
 def of_values(sample: nw.LazyFrame, value: nw.Expr, weight: nw.Expr, is_logged: bool) -> Banding:
     value = nw.when(value > 0).then(value).log() if is_logged else value
-    centre = _centre(sample, value, 0.5)
+    (centre,) = _quantiles(sample, value, 0.5)
     distance = value - centre
     summed = {"mass": weight, "first": weight * distance, "second": weight * distance * distance}
     about = {"lowest": value.min(), "highest": value.max(), "centre": nw.len() * 0.0 + centre}
@@ -46,8 +49,12 @@ def of_values(sample: nw.LazyFrame, value: nw.Expr, weight: nw.Expr, is_logged: 
 
 def of_scores(sample: nw.LazyFrame, score: nw.Expr, top: float, window: Window | None) -> Banding:
     if window is None:
-        keys = _band(score - _centre(sample, score, 1 - top))
+        low, centre, high = _quantiles(sample, score, 0.25, 1 - top, 0.75)
+        squeezed = (score - centre) / ((score - centre).abs() + (high - low or 1.0))
+        keys = [(squeezed * BANDS_OF_SCORES).floor()]
     else:
-        is_above = score > window.high
-        keys = [is_above, nw.when((score >= window.low) & ~is_above).then(score)]
+        is_above, kept = score > window.high, score
+        if window.rows > MOST_APART and window.high > window.low:
+            kept = ((score - window.low) / (window.high - window.low) * BANDS_OF_SCORES).floor()
+        keys = [is_above, nw.when((score >= window.low) & ~is_above).then(kept)]
     return Banding(keys, {}, {"lowest": score.min(), "highest": score.max()})

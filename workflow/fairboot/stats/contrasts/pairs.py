@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,13 @@ from fairboot.core.verdicts import NO_INTERVAL, Gaps, Limits
 from fairboot.stats.contrasts.judging import SPARE, Judging
 from fairboot.stats.estimators.critical import pair_alpha, reference_alpha
 from fairboot.stats.estimators.estimated import Estimated
+
+
+class _Alone(NamedTuple):
+    """All that is kept of each pair's intervals by themselves, since 1,000 groups have many."""
+
+    is_open: np.ndarray  # not shown to be within the limits
+    outer: tuple[np.ndarray, ...]  # on each scale of `Gaps`, the limit that lies away from equality
 
 
 @dataclass(frozen=True)
@@ -97,28 +105,27 @@ class Pairs:
         return self.are_defined & np.outer(sure, sure)
 
     @cached_property
-    def _alone(self) -> Gaps:
-        return self.judging.gaps(self.estimated, *self._grid, self.judging.alone_alpha)
-
-    @cached_property
-    def _is_open(self) -> np.ndarray:
-        return ~np.asarray(self.limits.all_held(self._alone))
+    def _alone(self) -> _Alone:
+        if self.pair_alpha == self.judging.alone_alpha:
+            gaps = self._together
+        else:
+            gaps = self.judging.gaps(self.estimated, *self._grid, self.judging.alone_alpha)
+        outer = gaps.difference.high, gaps.ratio.low, gaps.complement.low, gaps.standardized.high
+        return _Alone(~np.asarray(self.limits.all_held(gaps)), outer)
 
     @cached_property
     def _are_cleared(self) -> np.ndarray:
         """All the pairs, if all are within the limits; or else likewise those of no small group."""
         is_large = ~self.estimated.is_small
         for among in (self.are_sure, self.are_sure & np.outer(is_large, is_large)):
-            if not (self._is_open & among).any():
+            if not (self._alone.is_open & among).any():
                 return among
         return np.zeros_like(self.are_sure)
 
     @cached_property
     def _together(self) -> Gaps:
-        if self.pair_alpha == self.judging.alone_alpha:
-            return self._alone
         gaps = self.judging.gaps(self.estimated, *self._grid, self.pair_alpha)
-        if not self._are_cleared.any():
+        if self.pair_alpha == self.judging.alone_alpha or not self._are_cleared.any():
             return gaps
         return self.limits.cut(gaps).where(self._are_cleared, gaps)
 
@@ -164,7 +171,7 @@ class Pairs:
         reference = self.estimated.attribute.reference
         return gaps.where(limits.any_broken(gaps) | (one == reference) | (other == reference), wide)
 
-    @cached_property
+    @property
     def sureness(self) -> np.ndarray:
         """Groups × groups, to rank how surely the row's lies above the column's: breaches first."""
         gaps = self.all_pairs
@@ -183,20 +190,20 @@ class Pairs:
     def open_pair(self) -> tuple[int, int] | None:
         """Small groups aside, the widest that is not shown to be within, even by itself."""
         is_large = ~self.estimated.is_small
-        is_open = self._is_open & self.are_sure & np.outer(is_large, is_large)
+        is_open = self._alone.is_open & self.are_sure & np.outer(is_large, is_large)
         if not is_open.any():
             return None
-        widths = np.where(is_open, self._alone.difference.high, -np.inf)
+        widths = np.where(is_open, self._alone.outer[0], -np.inf)
         return divmod(int(widths.argmax()), len(self.defined))
 
-    def _widest(self, together: Interval, alone: Interval) -> Interval:
+    def _widest(self, together: Interval, alone: np.ndarray) -> Interval:
         """A doubtful group could lie anywhere, so it shows no gap and leaves no upper limit."""
         estimate = np.fmax.reduce(together.estimate[self.are_defined])
         low = np.fmax.reduce(together.low[self.are_sure], initial=0)
-        high = np.where(self.are_sure, alone.high, np.inf)[self.are_defined].max(initial=0)
+        high = np.where(self.are_sure, alone, np.inf)[self.are_defined].max(initial=0)
         return Interval(float(estimate), float(low), float(high))
 
-    def _lowest(self, together: Interval, alone: Interval) -> Interval:
+    def _lowest(self, together: Interval, alone: np.ndarray) -> Interval:
         """The same for a ratio, as the smallest ÷ the largest."""
         among = self.are_defined
         if self.limits.ratio:
@@ -204,7 +211,7 @@ class Pairs:
         estimate = np.fmin.reduce(together.estimate[among], initial=np.nan)
         if np.isnan(estimate):
             return Interval()
-        low = np.where(self.are_sure, alone.low, 0)[among].min()
+        low = np.where(self.are_sure, alone, 0)[among].min()
         high = np.fmin.reduce(together.high[self.are_sure & among], initial=1)
         return Interval(float(estimate), float(low), float(high))
 
@@ -214,7 +221,7 @@ class Pairs:
         if not self.are_defined.any():
             return Gaps()
         projections = self._widest, self._lowest, self._lowest, self._widest
-        scales = zip(projections, self.all_pairs, self._alone, strict=True)
+        scales = zip(projections, self.all_pairs, self._alone.outer, strict=True)
         return Gaps(
             *(
                 NO_INTERVAL if together is NO_INTERVAL else project(together, alone)

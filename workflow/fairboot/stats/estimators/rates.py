@@ -206,8 +206,10 @@ class SampledRate(OfRate):
         """Each side's limits, for the gap of the two or, if `relative`, for their ratio."""
         if self._shares_clusters:
             effect = partial(self.design_effect, alpha, relative=relative, is_inner=is_inner)
-            pairs = (one, other), (other, one)
-            return [self._in_pairs(a, effect(a, b), alpha) for a, b in pairs]
+            first = self._in_pairs(one, effect(one, other), alpha)
+            if np.ndim(one) == 2 and np.array_equal(one.T, other):  # each against each
+                return [first, Interval(*(end.T for end in first))]
+            return [first, self._in_pairs(other, effect(other, one), alpha)]
         if alpha not in self._trimmed:  # a group's limits are the same in all its contrasts
             self._trimmed[alpha] = self._limits(
                 EVERY_GROUP, self.design_effect(alpha), alpha, PAIR_TRIM
