@@ -1,4 +1,5 @@
 import fcntl
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -16,6 +17,12 @@ settings.load_profile("quick")
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def pytest_collection_finish():
+    """The libraries are loaded, and need not be searched for garbage again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ import yaml
 
 from fairboot.core.outcomes import Outcomes
 from fairboot.core.summary import Attribute
+from tests import forked
 
 ROOT = Path(__file__).parents[1]
 COMPAS = ROOT / "resources" / "compas.csv"
@@ -98,7 +99,11 @@ class Folder:
         return [*start, "--cores", str(cores), *map(str, options)]
 
     def run(self, *options, check=True, **how):
-        done = subprocess.run(self.command(*options, **how), cwd=self.path, capture_output=True)
+        command = self.command(*options, **how)
+        if command[2] == "snakemake":
+            done = forked.snakemake(command[3:], self.path)
+        else:
+            done = subprocess.run(command, cwd=self.path, capture_output=True)
         # Decoded here, since `text=True` would hide carriage returns.
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert not check or done.returncode == 0, done.stderr[-4000:]

@@ -222,6 +222,7 @@ def test_periods_that_would_mislead_are_refused(times, options, said):
         periods_of(times, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cell", "limits"),
     [

@@ -78,6 +78,7 @@ ENGINES_NAMES = ["file_index", "filename", "file_row_number", "row", "rowid", "r
 ENGINES_NAMES += ["c0", "c1", "k0", "xc0", "weight", "people", "largest", "a.b", 'a"b', "select"]
 
 
+@pytest.mark.slow
 @settings(max_examples=4)
 @given(st.permutations(ENGINES_NAMES))
 @example(ENGINES_NAMES[:2] + ENGINES_NAMES[3:])

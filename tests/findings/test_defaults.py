@@ -245,6 +245,7 @@ def test_the_strict_gate_pays_nothing_for_the_number_of_gaps():
     assert found.gaps.low.min() == -0.1 and found.spreads.high[0] < 0.1
 
 
+@pytest.mark.slow
 def test_a_gate_over_five_attributes_keeps_its_error_rate_and_its_power():
     inside = partial(study.audited, truth="inside", rows=40_000, attributes=5)
     assert study.run(inside, 25)["a wrong exceeds"] <= 0.12
@@ -269,6 +270,7 @@ OPTIONS = [{}, {}, {"ratio_tolerance": 0}, {"joint": False}, {"tolerance": 0.03}
 OPTIONS += [{"metric": name} for name in ("equalized_odds", "precision", "disparate_impact")]
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(
     st.lists(GROUP, min_size=2, max_size=5),

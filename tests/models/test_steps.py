@@ -67,6 +67,7 @@ def _in_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.slow
 def test_held_out_rows_cannot_influence_anything_fitted(tmp_path):
     """Spoil all held-out rows but twenty: no prediction for a training row, or for those, moves."""
 

@@ -62,6 +62,7 @@ def as_read(kind, cells):
     return [(x[1] or "", int(x[2] or 0)) for x in words if x]
 
 
+@pytest.mark.slow
 def test_every_column_fits_a_tablet_and_sorts_by_what_it_shows(show, pages):
     moved = set()
     for name, path in pages.items():
@@ -109,6 +110,7 @@ def tab_to(page, selector):
     raise AssertionError(f"Tab does not reach {selector}")
 
 
+@pytest.mark.slow
 def test_the_page_works_by_keyboard(show, pages):
     page = show(pages["study"])
     assert page.evaluate("document.querySelector('nav').getBoundingClientRect().bottom") < 250

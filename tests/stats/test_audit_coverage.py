@@ -7,6 +7,7 @@ import pytest
 from benchmarks import audit_calibration as study
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cell", "settings"),
     [

@@ -22,6 +22,7 @@ from tests.support import outcomes, people, sample
 TRIALS = 400
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize(
     "scenario",

@@ -30,6 +30,7 @@ def true_width(scenario, rng):
     return np.ptp(np.quantile(gaps, [0.025, 0.975]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scenario", "widest"),
     [

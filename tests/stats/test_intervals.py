@@ -89,6 +89,7 @@ def test_intervals_cover_the_truth(scenario):
         assert found["gap_width"] <= 1.25 * 2 * 1.96 * np.std(gaps)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sizes", "gap"), [((400, 400), 0), ((400, 400), 0.3), ((60,) * 6, 0.1)])
 def test_equalized_odds_and_the_joint_limits_cover_the_truth(sizes, gap):
     # Both labels are decided rightly at a group's rate, so both rates' spreads are the gap.

@@ -9,6 +9,7 @@ import fairboot
 from benchmarks.error_rates import PLANS, planned_power
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("asked", [PLANS[0], PLANS[3], PLANS[6], PLANS[7]], ids=str)
 def test_planned_rows_give_the_promised_power(asked):
     power, _ = planned_power(2500, np.random.default_rng(0), **asked)

@@ -52,6 +52,7 @@ def findings_call_a_gap_real(selected, people):
     return "is real" in " ".join(audit.findings)
 
 
+@pytest.mark.slow
 def test_findings_keep_one_error_rate_over_the_gaps_to_the_reference_and_all_other_pairs(rng):
     """Telling 5% from 7% would take thousands of audits of random tables, so they are stratified.
 
@@ -138,6 +139,7 @@ def test_adjusted_gap_covers_when_few_matched_pairs_disagree():
     assert np.max(widths) < 0.5 * unpaired_width
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clustered_half", ["lower", "upper"])
 def test_band_along_the_cut_offs_covers_when_clusters_matter_in_one_tail_only(rng, clustered_half):
     """Chance alone puts a person above or below the middle, so clusters matter least there.
@@ -170,6 +172,7 @@ def test_band_along_the_cut_offs_covers_when_clusters_matter_in_one_tail_only(rn
     assert np.mean(widths) < 1.5 * bonferroni_width
 
 
+@pytest.mark.slow
 def test_adjusted_ratio_covers_for_a_small_group_of_skewed_values(rng):
     """Log-normal values, which in both strata are 1.2 times as high as the reference's.
 

@@ -72,6 +72,7 @@ def test_saved_models_decide_as_they_did(stored):
         assert list(decided) == list(before.decision)
 
 
+@pytest.mark.slow
 def test_results_of_format_2_rerun_to_the_same_figures(stored):
     names = ("counts", "summary", "ftest", "gaps", "impact", "fairness", "comparisons")
     before = {name: stored.table(name) for name in names}

@@ -93,6 +93,7 @@ def test_a_learner_edited_during_a_run_leaves_no_result_marked_current(study):
     assert not [path for path in study.stamps() if "Fickle" in path]
 
 
+@pytest.mark.slow
 def test_results_of_format_1_open_whole_and_rerun_with_nothing_lost(tmp_path):
     with tarfile.open(ROOT / "tests/fixtures/results_format_1.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")

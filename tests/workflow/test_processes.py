@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from fairboot.pipeline import launch, warm, warm_server
+from tests import forked
 from tests.support import SMALL_STUDY
 
 SLEEPY = """
@@ -42,13 +43,14 @@ rule ask:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("number", "warm"),
     [
         (signal.SIGINT, "1"),
-        pytest.param(signal.SIGKILL, "0", marks=pytest.mark.slow),
-        pytest.param(signal.SIGTERM, "0", marks=pytest.mark.slow),
-        pytest.param(signal.SIGKILL, "1", marks=pytest.mark.slow),
+        (signal.SIGKILL, "0"),
+        (signal.SIGTERM, "0"),
+        (signal.SIGKILL, "1"),
     ],
 )
 def test_a_signal_to_fairboot_run_alone_stops_the_whole_run(study, number, warm):
@@ -125,10 +127,10 @@ def test_a_worker_is_used_again_only_for_short_jobs_that_run_no_users_code(monke
             assert worker_of("bootstrap_shard", status=2) != worker_of("bootstrap_shard")
 
 
-@pytest.mark.parametrize("step", ["bootstrap_shard", "export_predictions", "aggregate_model"])
-def test_a_light_step_leaves_heavy_libraries_alone(step):
+def test_light_steps_leave_heavy_libraries_alone():
     code = (
-        f"import sys, fairboot.steps.{step}, pyarrow; from fairboot.pipeline import runner;"
+        "import sys, pyarrow; from fairboot.pipeline import runner;"
+        " from fairboot.steps import aggregate_model, bootstrap_shard, export_predictions;"
         " runner._spare_pandas(); column = pyarrow.array([1]); column.to_numpy();"
         " print({'pandas', 'sklearn', 'scipy.linalg'} & set(sys.modules), column.to_pandas().sum())"
     )
@@ -151,6 +153,5 @@ def test_what_is_read_of_snakemake_still_means_what_it_did(tmp_path, options, fa
         'configfile: "c.yaml"\nmodule m:\n    snakefile: "asking.smk"\n'
         '    prefix: "inner"\nuse rule * from m\n'
     )
-    command = [sys.executable, "-m", "snakemake", *options.split()]
-    said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    said = forked.snakemake(options.split(), tmp_path).stdout.decode()
     assert f"host: {facts}\n" in said

@@ -215,6 +215,7 @@ def test_editing_words_or_a_figure_reruns_no_training_or_resampling(study, packa
     ]
 
 
+@pytest.mark.slow
 def test_the_code_fingerprint_covers_all_that_the_steps_import():
     code = (
         "import sys, importlib\nfor name in sys.argv[1:]:\n importlib.import_module(name)\n own ="

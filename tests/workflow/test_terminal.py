@@ -103,7 +103,8 @@ def test_a_whole_default_run_prints_at_most_80_plain_lines(paper):
     assert re.search(r"Ran \d+ jobs", said) and "results/report.html" in said
 
 
-@pytest.mark.parametrize("warm", ["1", pytest.param("0", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("warm", ["1", "0"])
 def test_a_terminal_shows_one_bar_and_each_failure_once(study, warm):
     with_learners(study, "Picky", "Doomed")
     screen, device = open_terminal(80)

@@ -42,6 +42,7 @@ class Session:
 
     def __init__(self, workflow: Any, config: dict) -> None:
         gc.set_threshold(50_000)  # a large graph is millions of objects, and none of them garbage
+        atexit.register(gc.freeze)  # or Python would search it once more as it leaves
         self.host, self._began, root = Host(workflow), time.time(), workflow_root()
         if self.host.uses_storage:
             refuse(NO_STORAGE_PROVIDER)
@@ -150,7 +151,6 @@ class Session:
 
     def _settle(self) -> None:
         atexit.unregister(self._settle)
-        gc.freeze()  # or Python would search the whole graph for garbage as it leaves
         # At exit, Snakemake has left its `--directory`. A full disk has been reported.
         with suppress(OSError), chdir(self._workdir):
             recipe = digest(self._settings("write_manifest", {}))
