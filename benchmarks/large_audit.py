@@ -38,6 +38,7 @@ FILES = {
 
 def save(path: Path, rows: int, more: str, form: str) -> None:
     query = _ROWS.format(rows=rows, more=more.format(rows=rows))
+    duckdb.sql("set enable_progress_bar = false")
     duckdb.sql(f"copy ({query}) to '{path}' ({form})")
 
 

@@ -71,7 +71,9 @@ class StudyRun:
     jobs: pd.DataFrame  # rule, starting and working in CPU seconds, megabytes
 
 
-def run_study(config: dict, *options: str, warm: bool = True, root: Path = ROOT) -> StudyRun:
+def run_study(
+    config: dict, *options: object, warm: bool = True, root: Path = ROOT, cores: int = 8
+) -> StudyRun:
     """Run the workflow from empty results/. `root` is the checkout to run."""
     with scratch() as folder:
         (folder / "study.yaml").write_text(yaml.safe_dump({"seed": 0} | config))
@@ -85,7 +87,9 @@ def run_study(config: dict, *options: str, warm: bool = True, root: Path = ROOT)
             root / "Snakefile",
         ]
         environment = os.environ | {"FAIRBOOT_WARM": str(int(warm))}
-        seconds, megabytes = process(*command, "--cores", 8, *options, cwd=folder, env=environment)
+        seconds, megabytes = process(
+            *command, "--cores", cores, *options, cwd=folder, env=environment
+        )
         jobs = [
             (log.parent.name, *map(float, _DONE.search(log.read_text()).groups()))
             for log in folder.glob("results/logs/*/*.log")

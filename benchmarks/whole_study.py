@@ -4,6 +4,7 @@ The script's bootstrap is timed on one model of each dataset and scaled to all 2
 is timed in full. It draws no figures.
 
 python -m benchmarks.whole_study [CHECKOUT]
+scripts/with-slurm python -m benchmarks.whole_study --slurm
 
 With the path of another checkout, such as a release's, it times the two in turn and no more.
 """
@@ -99,6 +100,12 @@ def beside(other: Path) -> None:
         print(f"{how}: {ours:.1f} s, against {theirs:.1f} s: {theirs / ours:.2f}× the speed.")
 
 
+def on_slurm() -> None:
+    options = "--profile", ROOT / "profiles/slurm", "--slurm-status-command", "squeue"
+    local, there = run_study({}), run_study({}, *options, cores=1)
+    print(f"On Slurm: {there.seconds:.0f} s, {there.seconds / local.seconds:.0f}× the local run.")
+
+
 def main() -> None:
     run_study({})  # fills the caches of bytecode and fonts
     before = child_seconds()
@@ -125,4 +132,9 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    beside(Path(sys.argv[1]).resolve()) if sys.argv[1:] else main()
+    if sys.argv[1:] == ["--slurm"]:
+        on_slurm()
+    elif sys.argv[1:]:
+        beside(Path(sys.argv[1]).resolve())
+    else:
+        main()

@@ -115,11 +115,33 @@ def test_the_example_finds_the_gap_that_was_put_in():
 
 def test_miscalibration_on_the_known_rows_is_shown():
     table = drawn(6_000)
-    wrong = table.assign(white=table.black, black=table.white)
+    wrong = table.assign(white=table.white / 2, black=table.black + table.white / 2)
     wrong["race"] = wrong.race.where(wrong.index < 1_000)
     result = audited(wrong, group="race")
     assert "are not calibrated" in " ".join(result.findings)
     assert set(result.table("probabilities").group) == set(COLUMNS)
+
+
+def test_swapped_columns_are_refused_where_known_rows_show_them():
+    with pytest.raises(fairboot.InputError, match="known to be 'White' have a lower probability"):
+        audited(group="race", probability=COLUMNS | {"White": "black", "Black": "white"})
+
+
+@pytest.mark.parametrize("rule", ["0.3 < white < 0.7", "approved == 1 or price > 100"])
+def test_known_rows_that_are_plainly_no_random_sample_are_refused(rule):
+    table = drawn()
+    table["race"] = table.race.where(table.eval(rule))
+    with pytest.raises(fairboot.InputError, match="no random sample"):
+        audited(table, group="race", known_at_random=True)
+    assert "within" not in set(audited(table, group="race").gaps.verdict)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_random_sample_of_whole_clusters_is_not_refused(seed):
+    table = drawn(300, seed).sample(frac=1, random_state=seed).assign(c=range(300))
+    table["race"] = table.race.where(table.c < 100)
+    table = table.loc[table.index.repeat(30)]
+    assert len(audited(table, group="race", known_at_random=True, cluster="c").gaps)
 
 
 def test_probabilities_that_hardly_vary_give_no_verdict():

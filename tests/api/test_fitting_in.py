@@ -16,6 +16,7 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_validate
 from sklearn.pipeline import Pipeline
 
 import fairboot
+from fairboot.api.scoring import fairness_score
 
 RNG = np.random.default_rng(0)
 GROUP = RNG.choice(["F", "M"], 900)
@@ -141,3 +142,26 @@ def test_metrics_are_flat_and_finite_and_records_are_strict_json():
     assert rates == {DECISION[groups == name].mean() for name in ("<25", ">25")}
     json.dumps([result.records("gaps"), result.judgements()], allow_nan=False)
     assert result.gaps.estimate.isna().any() and set(fairboot.__all__) <= set(dir(fairboot))
+
+
+def test_one_stray_class_is_no_gap_in_macro_f1():
+    label = np.tile([0, 1, 2], 1_000)
+    arrays = {"y_true": label, "sensitive_features": {"g": np.repeat(["F", "M"], 1_500)}}
+    result = fairboot.audit(**arrays, y_pred=np.r_[9, label[1:]], multiclass=True)
+    gap = result.gaps.set_index("metric").loc["macro_f1"]
+    assert (gap.verdict, gap.real) == ("inconclusive", False) and "same classes" in gap.sentence
+    assert result.metrics()["g/1/true_positive_rate/M/gap"] == 0
+
+
+def test_a_tracker_gets_the_impact_ratio():
+    flat = audited(sensitive_features={"g": GROUP}, metric="demographic_parity_ratio").metrics()
+    rates = sorted(DECISION[name == GROUP].mean() for name in set(GROUP))
+    ratios = [flat[f"g/impact_ratio/{name}"] for name in set(GROUP)]
+    assert min(ratios) == pytest.approx(rates[0] / rates[-1])
+
+
+def test_the_scorer_names_a_group_that_it_cannot_judge():
+    label = np.array([0, 1, 0, 1, 0, 1, 0, 1, 0, 0])
+    options = {"metric": "equalized_odds_difference", "limit": None, "options": {}}
+    with pytest.warns(UserWarning, match="'c' has no true positive rate"):
+        fairness_score(label, label, sensitive_features=list("aaaabbbbcc"), **options)

@@ -80,11 +80,11 @@ def test_spark_makes_the_periods_the_sums_of_powers_and_the_cut(spark):
         "id % 3 as g",
         "exp(sin(id)) as x",
         "id % 5 > 2 as d",
-        "timestamp '2024-01-01 00:00:00' + make_interval(0, 0, 0, 0, 0, 0, 20 * id) as t",
+        "timestamp '2024-01-29 00:00:00' + make_interval(0, 0, 0, 0, 0, 0, 2 * id) as t",
     )
     at = np.arange(300_000)
     whole = {"g": at % 3, "x": np.exp(np.sin(at)), "d": at % 5 > 2}
-    whole["t"] = np.datetime64("2024-01-01T00:00:00") + 20 * at
+    whole["t"] = np.datetime64("2024-01-29T00:00:00") + 2 * at
     for run, table, options in (
         (fairboot.monitor, "periods", {"decision": "d", "time": "t"}),
         (fairboot.audit, "gaps", {"value": "x"}),

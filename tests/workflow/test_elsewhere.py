@@ -68,15 +68,14 @@ def queue(states):
 
 @pytest.mark.cluster
 def test_slurm_gives_the_local_bytes_in_a_handful_of_submissions(tmp_path):
-    """Snakemake starts afresh for each job there, so the paper's models get one mitigation.
-
-    The test of a cancelled job has the other two.
-    """
+    """Snakemake starts afresh for each job there, so this is four of the paper's models."""
     before = len(queue("all"))
     on_slurm, local = Folder(tmp_path / "étude 1"), Folder(tmp_path / "local")
     for folder in (on_slurm, local):
         folder.path.mkdir()
-        folder.configure(PAPER_IN_ONE_SHARD | {"mitigations": ["equalized_odds"]})
+        folder.configure(
+            PAPER_IN_ONE_SHARD | {"mitigations": ["equalized_odds"], "inputs": "aware"}
+        )
     output(sys.executable, "-m", "fairboot", "run", "study.yaml", *SLURM, cwd=on_slurm.path)
     local.run()
     assert on_slurm.tables() == local.tables() and len(queue("all")) - before <= 6

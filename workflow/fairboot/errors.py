@@ -12,10 +12,10 @@ class InputError(ValueError):
 
 
 def _is_misspelling(wrong: str, name: str) -> bool:
-    """Word by word. A slip in a short word, as from mse to rmse, is another word."""
+    """Word by word. A slip in a short word, as from micro to macro, is another word."""
     typed, meant = (re.split(r"[ _-]+", text.casefold()) for text in (wrong, name))
     return len(typed) == len(meant) and all(
-        word == other or (len(other) > 4 and get_close_matches(word, [other], cutoff=0.8))
+        word == other or (len(other) > 5 and get_close_matches(word, [other], cutoff=0.8))
         for word, other in zip(typed, meant, strict=True)
     )
 

@@ -1,5 +1,6 @@
 """A fairness metric as a scorer of scikit-learn's."""
 
+import warnings
 from typing import Annotated, Any
 
 import numpy as np
@@ -40,6 +41,10 @@ def fairness_score(
         raise InputError("A scorer takes binary decisions and one attribute. Use `audit` instead.")
     cells = dataset.outcomes(dataset.attributes[0], dataset.decisions["y_pred"]).summary.totals
     criterion, rule = CRITERIA[metric], Rules(cells, np.zeros(0))
+    for rate in criterion.rates:
+        for group in np.compress(np.isnan(RATES[rate](cells)), dataset.attributes[0].groups):
+            lack = f"{str(group)!r} has no {RATES[rate].title} in these rows"
+            warnings.warn(f"{lack}, so the score leaves that out.", stacklevel=1)
     is_gap = criterion.form == "difference"
     worst = -1.0 if is_gap or limit is not None else 0.0
     if not (rule.divides and rule.informedness >= LEAST_INFORMEDNESS):

@@ -17,6 +17,7 @@ from fairboot.data.columns.conditions import conditions
 from fairboot.data.columns.controls import strata
 from fairboot.data.columns.cut_offs import Window, above_cut_off, window_of
 from fairboot.data.columns.features import is_numeric
+from fairboot.data.columns.known_groups import check_known_groups
 from fairboot.data.columns.numbers import numbers
 from fairboot.data.columns.periods import kept_periods, periods
 from fairboot.data.columns.probabilities import Probabilities
@@ -426,5 +427,6 @@ def sifted(
         dataset = dataset.spread(*map(sieve.sift, _of_bands(table, *values.values())))
     if selected:
         dataset = dataset.divided(sieve.sift(selected[0]))
+    check_known_groups(table, dataset)
     warn_of_doubts(table, spec, dataset)
     return dataset, partial(table.take, sieve.kept)

@@ -25,6 +25,7 @@ _REASONS = {
     "scores_apart": "the scores of {} hardly overlap with the reference's",
     "hardly_varies": "the probabilities of {} hardly vary, and so do not tell it from the others",
     "too_unsure": "too few of the rows that count are likely to be {}",
+    "other_classes": "{} and the reference do not have the same classes to average over",
     "collinear": "other terms imply it",
     "one_decision": "everyone in it who could be compared got the same decision",
     "separated": "the group and the controls foretell some decisions perfectly",

@@ -309,6 +309,7 @@ def grounds(claim: Claim, voice: Voice = NO_VOICE, before: str = "", after: str 
             else said
         )
     if claim.contrast.is_assumed and not claim.contrast.declined:
+        before += "by least squares, which can overstate a gap, "
         said += f", {ASSUMING}"
     return f": {before}{both_levels(claim, voice)}{after}. {capital(said)}."
 

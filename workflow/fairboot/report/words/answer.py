@@ -63,7 +63,8 @@ def _worst_subgroup(report: Report, choice: Choice) -> list[Sentence]:
         return []
     worst = max(alike, key=lambda claim: abs(claim.gaps.difference.estimate))
     lead = (
-        f"of the {len(alike):,} subgroups found, {quoted(worst.contrast.group.name)}"
+        f"of the {len(alike):,} subgroups found by {metric_name(worst.metric)},"
+        f" {quoted(worst.contrast.group.name)}"
         f" {'fares worst' if worst.harms else 'differs most'} as observed"
     )
     return [

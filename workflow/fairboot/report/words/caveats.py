@@ -93,7 +93,8 @@ def _of_probabilities(report: Report) -> Iterator[Caveat]:
     ]
     if off:
         yield Caveat(
-            f"on the rows of known group, the probabilities of {_groups(off)} are not calibrated"
+            f"on the rows of known group, the probabilities of {_groups(off)} are not calibrated",
+            "find the true group of a random sample, which needs no calibration",
         )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from fairboot.core.metrics import CRITERIA
+from fairboot.core.quantities import OF_VALUES
 from fairboot.core.records import (
     BASELINE_KEYS,
     LEADING,
@@ -187,6 +188,8 @@ def versus_in_brief(report: Report) -> tuple[str, str] | None:
     more = f"; the tables compare {counted(len(others), 'more pair')}" if others else ""
     if worse := sum(bool(where(rows, verdict="worse")) for rows in others):
         more += f", and show harm in {worse}"
+    if all(row["metric"] in OF_VALUES for row in pair):
+        more += f"; that is over everyone, so audit “{baseline}” too for its gaps"
     return "", f"Beside “{baseline}” on the same rows, “{model}” is {', and '.join(clauses)}{more}."
 
 

@@ -34,8 +34,12 @@ class _MacroF1:
         return np.column_stack([estimates.values for estimates in self._by_class])
 
     @cached_property
+    def has_class(self) -> np.ndarray:
+        return np.isfinite(self._f1)
+
+    @cached_property
     def classes(self) -> np.ndarray:
-        return np.isfinite(self._f1).sum(axis=1)
+        return self.has_class.sum(axis=1)
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -98,5 +102,10 @@ def macro_f1_by_group(quantity: Quantity, outputs: Outputs) -> Estimated:
     estimates = MoverEstimates(macro.values, macro.limits, macro.errors.correlation)
     # With a few people in each class, F1 runs low, and more so in a smaller group.
     is_few = macro.errors.units < FEWEST_UNITS * macro.classes.clip(1)
-    doubts = ["few_units" if few else None for few in is_few]
+    # One stray decision adds a class whose F1 is 0, which is no gap between the groups.
+    is_unlike = (macro.has_class != macro.has_class[sample.attribute.reference]).any(axis=1)
+    doubts = [
+        "few_units" if few else "other_classes" if unlike else None
+        for few, unlike in zip(is_few, is_unlike, strict=True)
+    ]
     return Estimated(quantity, sample.attribute, estimates, sample.by_group(sample.count), doubts)
