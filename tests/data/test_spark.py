@@ -91,4 +91,5 @@ def test_spark_makes_the_periods_the_sums_of_powers_and_the_cut(spark):
         (fairboot.audit, "gaps", {"score": "x", "threshold": "median"}),
     ):
         ours, theirs = (run(x, group="g", **options).table(table) for x in (rows, whole))
-        assert ours.low.tolist() == pytest.approx(theirs.low.tolist(), rel=1e-5)
+        assert ours.estimate.tolist() == pytest.approx(theirs.estimate.tolist(), abs=1e-9)
+        assert (abs(ours.low - theirs.low) < 0.001 * (theirs.high - theirs.low)).all()

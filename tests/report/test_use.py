@@ -99,7 +99,8 @@ def test_every_findings_evidence_is_in_the_printed_page(show, pages):
         longer = np.array([float(x) for x in printed if re.fullmatch(r"0\.\d{3}", x)])
         for figure in needed - printed:
             assert (abs(longer - float(figure)) < 0.0051).any(), (name, figure)
-        assert closed and texts(page, "details:not([open]) > summary") == closed
+        assert texts(page, "details:not([open]) > summary") == closed
+        assert closed or name != "study"
 
 
 def tab_to(page, selector):

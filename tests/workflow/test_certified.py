@@ -50,10 +50,8 @@ def test_the_certified_rule_holds_and_the_study_goes_on_without_one(searched):
     gaps = searched.table("gaps").query("metric == 'true_positive_rate'").set_index("mitigation")
     assert abs(gaps.estimate["certified"]) < 0.1 < abs(gaps.estimate["none"])
     assert gaps.estimate["strict"] == gaps.estimate["none"]
-    assert (
-        "no cut-offs could be certified in 1 of 2 fits"
-        in (searched.results / "findings.txt").read_text().lower()
-    )
+    findings = (searched.results / "findings.txt").read_text("utf-8")
+    assert "“strict” could certify no cut-offs in 1 of 1 fit" in findings
     folder = searched.results / "models/jobs/logreg/unaware/certified"
     saved = fairboot.load_model(folder / "model.pkl").predict(jobs().query("part == 'test'"))
     assert np.array_equal(saved, pd.read_parquet(folder / "predictions.parquet").decision)

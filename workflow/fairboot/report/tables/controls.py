@@ -13,6 +13,7 @@ from fairboot.report.report import Report
 from fairboot.report.tables.gaps import RATIO, ratio_note, remark
 from fairboot.report.tables.grids import (
     GROUP,
+    LEVELS,
     REFERENCE,
     VERDICT,
     Column,
@@ -50,6 +51,7 @@ def adjusted(report: Report) -> Grid:
         REFERENCE,
         Column("Without controls", lambda row: shown_gap(row["raw"]), "raw_estimate"),
         Column("Like with like", shown_gap, "estimate"),
+        LEVELS,
         RATIO,
         VERDICT,
     ]
@@ -82,6 +84,7 @@ def strata(report: Report) -> Grid:
             lambda row: f"{row['n']:,} and {row['reference_n']:,}",
             "n",
         ),
+        LEVELS,
         Column("Gap", shown_gap, "estimate"),
         RATIO,
         VERDICT,

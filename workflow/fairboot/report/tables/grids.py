@@ -9,7 +9,7 @@ from typing import Any, Literal
 from fairboot.core.metrics import SELECTION
 from fairboot.core.records import Record
 from fairboot.core.verdicts import EXCEEDS
-from fairboot.report.formats import quoted
+from fairboot.report.formats import quoted, shown_level
 from fairboot.report.naming import metric_name, metric_title
 from fairboot.report.report import Report
 from fairboot.report.sentences import Voice, selection_name
@@ -86,6 +86,11 @@ def count(title: str, key: str, brief: str | None = None) -> Column:
 
 
 VERDICT = field("Verdict", "verdict", lambda verdict: verdict or "", "verdict", "verdict")
+LEVELS = Column(
+    "Levels",
+    lambda row: f"{shown_level('rate', row)} and {shown_level('reference_rate', row)}",
+    "rate",
+)
 GROUP = Column("Group", lambda row: row["group"] or "all", kind="text")
 REFERENCE = Column("Reference", itemgetter("reference"), kind="context")
 METRIC = Column("Metric", lambda row: metric_title(row["metric"]), kind="context")

@@ -74,7 +74,7 @@ def _column_sets(table: PaperTable) -> list[dict[int, int]]:
     for start in range(0, len(numbers), each):
         columns = {at: widths[at] for at in numbers[start : start + each]}
         spare = room - sum(width + PADDING for width in columns.values())
-        limit = NAMES_WIDTH + max(spare, 0) // len(names)
+        limit = NAMES_WIDTH + max(spare - PADDING, 0) // len(names)
         sets.append({at: min(widths[at], limit) for at in names} | columns)
     return sets
 

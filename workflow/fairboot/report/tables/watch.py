@@ -10,6 +10,7 @@ from fairboot.report.report import Report
 from fairboot.report.tables.gaps import RATIO, ratio_note
 from fairboot.report.tables.grids import (
     GROUP,
+    LEVELS,
     REFERENCE,
     VERDICT,
     Column,
@@ -76,11 +77,7 @@ def periods(report: Report, records: list[Record]) -> Grid:
             "n",
             brief="n",
         ),
-        Column(
-            "Levels",
-            lambda row: f"{shown_level('rate', row)} and {shown_level('reference_rate', row)}",
-            "rate",
-        ),
+        LEVELS,
         Column("Gap in this period", _by_itself, "period_estimate", brief="this period"),
         Column("Gap so far", shown_gap, "estimate", brief="so far"),
         replace(RATIO, title="Ratio so far"),
