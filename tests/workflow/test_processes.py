@@ -111,10 +111,10 @@ def test_a_worker_is_used_again_only_for_short_jobs_that_run_no_users_code(monke
 
     def worker_of(rule, status=0):
         command = [sys.executable, "-S", launch.__file__, rule, str(status), "--threads", "1"]
-        with (tmp_path / "pid").open("w+") as printed:
-            assert subprocess.call(command, stdout=printed) == status
-            time.sleep(0.05)  # it says that it is free only after it has answered
-            return int((tmp_path / "pid").read_text())
+        done = subprocess.run(command, capture_output=True, timeout=120)  # reads to the end
+        assert done.returncode == status
+        time.sleep(0.05)  # it says that it is free only after it has answered
+        return int(done.stdout)
 
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind("private/socket")

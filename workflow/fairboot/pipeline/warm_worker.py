@@ -42,7 +42,7 @@ def _ending_with(launcher: socket.socket, run: int) -> Iterator[None]:
 def work(channel: socket.socket) -> None:
     """Until the channel closes. A byte on it says that the worker is free again."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    run = os.dup(0)
+    run, nowhere = os.dup(0), os.open(os.devnull, os.O_WRONLY)
     while True:
         began = time.process_time()
         request, descriptors = received(channel)
@@ -59,6 +59,8 @@ def work(channel: socket.socket) -> None:
             with _ending_with(launcher, run):
                 status = run_job(*words, since=began)
             sys.stdout.flush()
+            for number in (1, 2):  # whoever reads the job's output waits until it is let go
+                os.dup2(nowhere, number)
             launcher.send(bytes([status]))
         if status or time.process_time() - began > SHORT:
             return
