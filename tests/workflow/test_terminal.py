@@ -148,7 +148,8 @@ def test_snakemakes_own_output_is_there_when_asked_for(study, options):
         said = re.sub(r"(Date|Workflow ID|Command): .*", "", done.stdout + done.stderr)
         return done.returncode, sorted(said.splitlines())
 
-    usual = study.run(*{options} - {"--full-log"}, check=False)
+    command = study.command(*{options} - {"--full-log"})
+    usual = subprocess.run(command, cwd=study.path, capture_output=True, text=True)
     assert lines(study.run(options, check=False, short=True)) == lines(usual)
 
 
