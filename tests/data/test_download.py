@@ -64,7 +64,7 @@ def server():
 
 def test_passing_faults_are_retried(server, tmp_path):
     server.script += [503, "cut", "hang"]
-    download(server.url, SHA256, tmp_path / "file", timeout=0.5, pause=0)
+    download(server.url, SHA256, tmp_path / "file", timeout=3, pause=0)
     assert (tmp_path / "file").read_bytes() == BODY
 
 

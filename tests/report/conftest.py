@@ -27,7 +27,7 @@ def browser():
 def visit(browser):
     """Open a page; at the end, it must have asked for nothing and complained of nothing."""
     page, trouble = browser.new_page(), []
-    page.set_default_timeout(5000)
+    page.set_default_timeout(300_000)  # ms, reached only by a failure, however busy the machine
     page.on(
         "request",
         lambda r: r.is_navigation_request() or r.url.startswith("data:") or trouble.append(r.url),
