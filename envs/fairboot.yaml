@@ -21,6 +21,7 @@ dependencies:
   - scipy=1.18.1
   - statsmodels=0.15
   - tabulate=0.10
+  - threadpoolctl=3
   - tqdm=4
   - urllib3=2
   - xlrd=2.0

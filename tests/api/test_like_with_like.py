@@ -70,6 +70,15 @@ def test_counts_and_the_order_of_rows_change_nothing():
     pd.testing.assert_frame_equal(counted[columns], prices(rows, **options).adjusted[columns])
 
 
+def test_threads_and_blocks_change_nothing(monkeypatch):
+    frame = loans(1200).assign(branch=np.arange(1200) * 7 % 150)
+    frame.loc[::9, "debt"] = np.nan
+    whole = prices(frame, cluster="branch", missing="group").adjusted
+    monkeypatch.setattr("fairboot.stats.estimators.flexible_fit.ROWS_AT_ONCE", 70)
+    monkeypatch.setattr("fairboot.stats.estimators.threads.FEWEST_ROWS", 0)
+    pd.testing.assert_frame_equal(prices(frame, cluster="branch", missing="group").adjusted, whole)
+
+
 def test_many_controls_of_categories_keep_a_gap_that_matching_would_lose():
     frame = loans(effect=0.5)
     rng = np.random.default_rng(0)

@@ -138,7 +138,8 @@ def test_a_log_gives_the_ratio_of_geometric_means_and_gaps_in_percent():
     assert np.exp(-adjusted.tolerance) == pytest.approx(0.95)
     assert f"gap of {100 - 100 * adjusted.ratio:.1f}% " in result.findings[0]
     assert "beyond the tolerance of 5%" in result.findings[0]
-    in_cents = audited(table.assign(pay=100 * table.pay), value="pay", log=True, tolerance="5%")
+    in_cents = audited(table.assign(pay=100 * table.pay), value="pay", log=True, tolerance=0.05)
+    assert in_cents.adjusted.tolerance[0] == pytest.approx(adjusted.tolerance)
     assert in_cents.adjusted.ratio_low[0] == pytest.approx(adjusted.ratio_low)
 
 

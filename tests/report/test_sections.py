@@ -16,6 +16,13 @@ def values(page, table, key):
     return [float(value) for value, _ in column(page, table, key)]
 
 
+def test_a_page_cites_only_the_methods_that_it_used(results):
+    cited = {"audit": ["Clopper"], "value": ["skewness"], "score": ["skewness", "DeLong"]}
+    for name, expected in cited.items():
+        text = results[name][1].read_text("utf-8")
+        assert [word for word in ("Clopper", "skewness", "DeLong") if word in text] == expected
+
+
 @pytest.mark.parametrize("width", [1280, 360])
 def test_the_first_screen_names_the_worst_off_as_text(visit, results, width):
     for name, (result, path) in results.items():

@@ -1,6 +1,7 @@
 """Tell a number's digits from what is written around them: a currency, a percent sign, a minus.
 
 A column has many numbers but few ways of writing them, so each way is worked out once.
+So is each value that several rows have.
 """
 
 import re
@@ -75,18 +76,28 @@ def _form(shape: str) -> Form:
 
 @dataclass(frozen=True)
 class Amounts:
-    """Each row's digits, which are empty if it has no value, and its index into `forms`."""
+    """Each different value's digits, which are empty if it has none, and its index into `forms`.
+
+    `places` says which of those values each row has.
+    """
 
     digits: pd.Series
     codes: np.ndarray
     forms: list[Form]
+    places: np.ndarray
+
+    def by_row(self, of_digits: pd.Series) -> np.ndarray:
+        return of_digits.to_numpy(bool)[self.places]
 
     def where(self, test: Callable[[Form], object]) -> np.ndarray:
         chosen = np.array([bool(test(form)) for form in self.forms])
-        return chosen[self.codes] if chosen.any() else np.zeros(len(self.codes), bool)
+        return chosen[self.codes][self.places] if chosen.any() else np.zeros(len(self.places), bool)
 
     def take(self, rows: slice) -> "Amounts":
-        return Amounts(self.digits.iloc[rows], self.codes[rows], self.forms)
+        if len(self.places[rows]) == len(self.places):
+            return self
+        places, kept = pd.factorize(self.places[rows])
+        return Amounts(self.digits.iloc[kept], self.codes[kept], self.forms, places)
 
 
 def _without_spacers(digits: pd.Series) -> pd.Series:
@@ -104,19 +115,21 @@ def _taken_apart(values: list[str], missing: Collection[str]) -> Amounts:
     codes, distinct = pd.factorize(shapes)
     # The dash of "1.200,-" stands for no cents, and is no minus.
     digits = digits.fillna("").str.replace("-+$", "00", regex=True)
-    return Amounts(_without_spacers(digits), codes, [_form(shape) for shape in distinct])
+    forms = [_form(shape) for shape in distinct]
+    return Amounts(_without_spacers(digits), codes, forms, np.arange(len(values)))
 
 
 def amounts(column: pd.Series, missing: Collection[str]) -> Amounts:
     """`missing` are the words, in lower case, that mean no value."""
-    text = column.astype(TEXT).fillna("").str.strip().str.lower()
+    rows, values = pd.factorize(column.astype(TEXT).fillna(""))
+    text = pd.Series(values, dtype=TEXT).str.strip().str.lower()
     text = text.mask(text.isin(missing), "")
     codes = np.zeros(len(text), np.int32)
     is_dressed = ~text.str.fullmatch(_BARE).to_numpy(bool)
     if not is_dressed.any():
-        return Amounts(text, codes, [Form()])
+        return Amounts(text, codes, [Form()], rows)
     places, distinct = pd.factorize(text[is_dressed])
     dressed = _taken_apart(distinct.tolist(), missing)
     text[is_dressed] = dressed.digits.array.take(places)
     codes[is_dressed] = dressed.codes[places] + 1
-    return Amounts(text, codes, [Form(), *dressed.forms])
+    return Amounts(text, codes, [Form(), *dressed.forms], rows)

@@ -56,9 +56,10 @@ def _is_number(table: Table, spec: TableSpec, column: str) -> bool:
         return True
     if table.find(column) in map(table.find, spec.categorical):
         return False
-    if table.column(column).nunique() <= FEW_NUMBERS:
+    values = table.column(column)
+    if values.head(1000).nunique() <= FEW_NUMBERS and values.nunique() <= FEW_NUMBERS:
         return False
-    return _is_dated(table.column(column)) or is_numeric(table, column)
+    return _is_dated(values) or is_numeric(table, column)
 
 
 def _is_dated(column: pd.Series) -> bool:
@@ -142,8 +143,8 @@ def _alike(controls: list[Control], is_known: np.ndarray) -> np.ndarray:
     """Codes that are equal for the rows that are equal in every control."""
     found = np.zeros(is_known.sum(), np.int64)
     for control in controls:
-        part, values = pd.factorize(control.values[is_known], sort=True, use_na_sentinel=False)
-        found, joined = pd.factorize(found * len(values) + part, sort=True)
+        part, values = pd.factorize(control.values[is_known], use_na_sentinel=False)
+        found, joined = pd.factorize(found * len(values) + part)
         if len(joined) == len(found):
             break
     codes = np.full(len(is_known), -1)

@@ -24,7 +24,8 @@ def is_numeric(table: Table, name: str) -> bool:
         return sum(isinstance(value, Label) for value in values) <= len(values) / 2
     text = pd.Series(column.astype(TEXT).unique())
     written = as_written(table, text)
-    has_value = (written.digits != "") | written.where(lambda form: not form.is_readable)
+    has_value = written.by_row(written.digits != "")
+    has_value |= written.where(lambda form: not form.is_readable)
     numeric = looks_numeric(text[has_value].str.strip().str.lower().drop_duplicates())
     # Many numbers beside a few words is a damaged numeric column, for `numbers` to refuse.
     return bool(numeric.all() or (numeric.sum() >= FEW_VALUES and numeric.mean() > 0.5))

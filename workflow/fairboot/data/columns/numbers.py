@@ -60,7 +60,7 @@ def _fit(written: Amounts, mark: str) -> np.ndarray:
     """The rows that are numbers with this decimal mark, or have no value."""
     is_readable = ~written.where(lambda form: not form.is_readable)
     pattern = f"(?:[+-]?(?:{_NUMBER[mark]}){EXPONENT})?"
-    return is_readable & written.digits.str.fullmatch(pattern).to_numpy(bool)
+    return is_readable & written.by_row(written.digits.str.fullmatch(pattern))
 
 
 def _fits(written: Amounts) -> dict[str, np.ndarray]:
@@ -71,7 +71,7 @@ def looks_numeric(text: pd.Series) -> np.ndarray:
     """Which values are numbers in some notation, or are infinite."""
     written = amounts(text, ())
     is_infinite = text.astype(TEXT).str.fullmatch(r"(?i)\s*[+-]?inf(inity)?\s*").to_numpy(bool)
-    has_digits = (written.digits != "").to_numpy(bool)
+    has_digits = written.by_row(written.digits != "")
     return np.logical_or(*_fits(written).values()) & has_digits | is_infinite
 
 
@@ -123,7 +123,7 @@ def _decimal_mark(table: Table, name: str, written: Amounts) -> str:
         )
     if table.reading.decimal or not (fits["."].all() and fits[","].all()):
         return mark
-    marked = written.digits.str.contains("[.,]").to_numpy(bool)
+    marked = written.by_row(written.digits.str.contains("[.,]"))
     if not marked.any():
         return mark
     if corroborated := _corroborated_mark(table, name, written):
@@ -147,7 +147,7 @@ def _parsed(table: Table, name: str, written: Amounts) -> np.ndarray:
         else:
             plain = part.digits.str.replace(".", "").str.replace(",", ".")
         parsed = plain.mask(plain == "").astype("float64[pyarrow]")
-        values[rows] = parsed.to_numpy(float, na_value=np.nan)
+        values[rows] = parsed.to_numpy(float, na_value=np.nan)[part.places]
     values[written.where(lambda form: form.minus)] *= -1
     if any(form.minus in ("after", "brackets") for form in written.forms):
         table.note(f"In {name!r}, a number in brackets, or with a minus after it, is negative.")
@@ -174,7 +174,7 @@ def _check_unit(table: Table, name: str, written: Amounts, values: np.ndarray) -
     has_unit = written.where(lambda form: form.unit) & ~np.isnan(values)
     if not has_unit.any():
         return
-    first = written.forms[written.codes[has_unit.argmax()]]
+    first = written.forms[written.codes[written.places[has_unit.argmax()]]]
     unit = first.unit.upper()
     if (other := has_unit & written.where(lambda f: f.common_unit != first.common_unit)).any():
         raise table.error(

@@ -6,8 +6,9 @@ from typing import Any
 
 import yaml
 
+from fairboot.core.measures import is_own
 from fairboot.core.metrics import RATES, SELECTION
-from fairboot.core.quantities import OF_VALUES
+from fairboot.core.quantities import MACRO_F1, NEED, OF_VALUES, SLOPE
 from fairboot.core.records import grouped, is_missing, subject, where
 from fairboot.report.formats import counted, listed
 from fairboot.report.pages.chooser import menus
@@ -26,6 +27,13 @@ from fairboot.report.tables.people import net_benefit, people
 from fairboot.report.words.answer import Answer
 
 PICTURES_OPEN = 6
+_OF_MEANS = "Means have Student's intervals, corrected for skewness."
+_METHODS = {
+    "roc_auc": "Areas under a curve have a score interval on DeLong's variance.",
+    SLOPE: "A calibration slope is that of a logistic regression, with a robust variance.",
+    NEED: "The need at equal score is from least squares on a broken line in the score.",
+    MACRO_F1: "Macro F1's interval joins those of the classes, with their correlation.",
+}
 
 
 def _numbered(table: PaperTable, number: int) -> Grid:
@@ -112,6 +120,16 @@ def _meanings(report: Report) -> list[str]:
     return [f"In {adverse}, a positive decision is adverse."]
 
 
+def _methods_of_quantities(report: Report) -> list[str]:
+    """Only those that were used."""
+    metrics = (row["metric"] for row in report.tables["groups"] if row["metric"] not in RATES)
+    methods = (
+        "A metric of your own is resampled." if is_own(name) else _METHODS.get(name, _OF_MEANS)
+        for name in metrics
+    )
+    return list(dict.fromkeys(methods))
+
+
 def _periods(report: Report) -> Grid:
     return watch.periods(report, watch.latest_first(report.table("periods")))
 
@@ -171,6 +189,7 @@ def render(
         study=report.trains and _of_study(report, pictures),
         is_certificate=bool(report.tables["certificate"]),
         has_rates=any(row["metric"] in RATES for row in report.tables["groups"]),
+        methods_of_quantities=_methods_of_quantities(report),
         are_alike=controls.are_strata_alike(report),
         many_models=report.models > 1,
         manifest=manifest,

@@ -59,9 +59,9 @@ def _surplus(values: np.ndarray, sample: Sample) -> np.ndarray:
 
 
 def _value_tolerance(tolerance: float | str, outputs: Outputs, standard: Standard) -> float:
-    if not isinstance(tolerance, str):
+    if not isinstance(tolerance, str) and not standard.log:
         return tolerance
-    share = float(tolerance.removesuffix("%")) / 100
+    share = float(tolerance.removesuffix("%")) / 100 if isinstance(tolerance, str) else tolerance
     if standard.log:  # of the better-off group's value
         return abs(log1p(-share if outputs.outcomes.favorable else share))
     min_cell = standard.min_cell

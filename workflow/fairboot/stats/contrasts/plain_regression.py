@@ -155,13 +155,13 @@ class PlainRegression:
         )
         row["group"] = sample.attribute.groups[self.terms.design.terms[step].code or 0]
         for control, own in self.terms.of_controls.items():
-            is_own = np.isin(np.arange(len(fitted.slopes)), self.terms.places(own))
-            slopes = fitted.slopes * is_own
-            gaps = (means[0] - means[1]) * is_own
-            part, of_slopes = (matrix @ np.column_stack([slopes, fitted.bread @ gaps])).T
-            influence = of_slopes * fitted.residuals
-            influence += shares[0] * (part - means[0] @ slopes)
-            influence -= shares[1] * (part - means[1] @ slopes)
+            places = self.terms.places(own)
+            slopes = fitted.slopes[places]
+            gaps = (means[0] - means[1])[places]
+            part = np.dot(matrix[:, places], slopes)
+            influence = matrix @ (fitted.bread[:, places] @ gaps) * fitted.residuals
+            influence += shares[0] * (part - means[0][places] @ slopes)
+            influence -= shares[1] * (part - means[1][places] @ slopes)
             explained = self._interval(float(gaps @ slopes), influence)
             yield row | {"control": control} | explained.columns()
 

@@ -4,18 +4,23 @@ It is a ridge regression, for which leaving one out has a closed form. So there 
 and a table of counts gives what its rows would.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial, reduce
+from operator import iadd
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 import scipy  # which loads its parts on first use
 
 from fairboot.core.controls import Control
 from fairboot.core.sample import Sample
+from fairboot.stats.estimators.threads import side_by_side
 
-ROWS_AT_ONCE = 1_000
+T = TypeVar("T")
+
+ROWS_AT_ONCE = 4_000
 FURTHEST = 6  # standard deviations, beyond which a value is no further out
 MOST_KNOTS = 160  # of all the numbers together
 MOST_KNOTS_EACH = 60
@@ -38,25 +43,31 @@ def _standardized(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return centred / deviation if deviation > 1e-12 * np.abs(values).max() else 0 * centred
 
 
-def _without_chasms(values: np.ndarray) -> np.ndarray:
+def _without_chasms(levels: np.ndarray) -> np.ndarray:
     """Bring wild values, such as a code of 999999, to within the others' own range of them."""
-    is_known = ~np.isnan(values)
-    levels = np.unique(values[is_known])
     if len(levels) < 3:
-        return values
+        return levels
     widths = np.diff(levels[np.unique(np.linspace(0, len(levels) - 1, 21).astype(int))])
     widest = 20 * np.quantile(widths, 0.5, method="lower")
     if (steps := np.diff(levels)).max() <= widest:
-        return values
-    closed = np.r_[0, steps.clip(max=widest).cumsum(), np.nan]
-    return closed[np.searchsorted(levels, values)]
+        return levels
+    return np.r_[0, steps.clip(max=widest).cumsum()]
 
 
-def _quantiles(values: np.ndarray, shares: np.ndarray, count: np.ndarray) -> np.ndarray:
-    if (count == 1).all():
-        return np.sort(values)[(shares * len(values)).astype(int)]
-    order = np.argsort(values)
-    return values[order[np.searchsorted(count[order].cumsum(), shares * count.sum(), "right")]]
+def _with_knots(values: np.ndarray, count: np.ndarray, knots: int) -> tuple[np.ndarray, np.ndarray]:
+    """The values standardised, with the mean for what is missing; and evenly spaced quantiles."""
+    place, levels = pd.factorize(values, sort=True)
+    levels = _without_chasms(levels)
+    if (is_missing := place < 0).any():
+        mean = np.average(levels[place[~is_missing]], weights=count[~is_missing])
+        at = int(np.searchsorted(levels, mean))
+        place = np.where(is_missing, at, place + (place >= at))
+        levels = np.insert(levels, at, mean)
+    people = np.bincount(place, count)
+    for _ in range(2):  # so that a long tail does not squash the other values together
+        levels = _standardized(levels, people).clip(-FURTHEST, FURTHEST)
+    shares = np.linspace(0, 1, knots + 2)[1:-1]
+    return levels[place], levels[np.searchsorted(people.cumsum(), shares * people.sum(), "right")]
 
 
 @dataclass(frozen=True)
@@ -76,37 +87,23 @@ class Terms:
 
     @classmethod
     def of(cls, controls: Sequence[Control], count: np.ndarray) -> "Terms":
-        numbers = []
         flags = []
         for control in controls:
-            values = control.values
             if control.levels is not None:
-                people = np.bincount(values, count)
+                people = np.bincount(control.values, count)
                 others = np.argsort(-people, kind="stable")[1 : np.count_nonzero(people)]
-                flags += [values == level for level in others]
-                continue
-            values = _without_chasms(values)
-            if (is_missing := np.isnan(values)).any():
+                flags += [control.values == level for level in others]
+            elif (is_missing := np.isnan(control.values)).any():
                 flags.append(is_missing)
-                if is_missing.all():
-                    continue
-                mean = np.average(values[~is_missing], weights=count[~is_missing])
-                values = np.where(is_missing, mean, values)
-            for _ in range(2):  # so that a long tail does not squash the other values together
-                values = _standardized(values, count).clip(-FURTHEST, FURTHEST)
-            numbers.append(values)
         flags.sort(key=lambda flag: -(count @ flag))
-        each = min(
-            round(count.sum() ** (1 / 3)), MOST_KNOTS_EACH, MOST_KNOTS // max(len(numbers), 1)
-        )
-        shares = np.linspace(0, 1, each + 2)[1:-1]
-        knots = [_quantiles(values, shares, count) for values in numbers]
-        return cls(
-            np.reshape(numbers, (-1, len(count))).T,
-            np.array(flags, bool).reshape(-1, len(count)).T,
-            np.reshape(knots, (len(numbers), each)),
-            count.sum(),
-        )
+        given = [x.values for x in controls if x.levels is None and not np.isnan(x.values).all()]
+        each = min(round(count.sum() ** (1 / 3)), MOST_KNOTS_EACH, MOST_KNOTS // max(len(given), 1))
+        numbers = np.empty((len(given), len(count)))
+        knots = np.empty((len(given), each))
+        prepared = side_by_side(partial(_with_knots, count=count, knots=each), given, len(count))
+        for at, parts in enumerate(prepared):
+            numbers[at], knots[at] = parts
+        return cls(numbers.T, np.array(flags, bool).reshape(-1, len(count)).T, knots, count.sum())
 
     @cached_property
     def _pairs(self) -> tuple[np.ndarray, np.ndarray]:
@@ -129,28 +126,30 @@ class Terms:
     def is_product(self) -> np.ndarray:
         return np.arange(len(self.penalties))[::-1] < len(self._pairs[0])
 
-    def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
-        """Some rows at a time, with their terms × rows. Each block overwrites the one before."""
+    def _block(self, rows: slice) -> np.ndarray:
         one, other = self._pairs
-        runs = np.unique(one, return_index=True, return_counts=True)
         first_hinge = 1 + self.numbers.shape[1] + self.flags.shape[1]
         first_product = first_hinge + self.knots.size
-        room = np.empty(len(self.penalties) * ROWS_AT_ONCE)
-        for start in range(0, len(self.numbers), ROWS_AT_ONCE):
-            rows = np.s_[start : start + ROWS_AT_ONCE]
-            numbers = self.numbers[rows].T
-            size = numbers.shape[1]
-            block = room[: len(self.penalties) * size].reshape(-1, size)
-            block[0] = 1
-            lines = block[1:first_hinge]
-            np.concatenate([numbers, 2.0 * self.flags[rows].T], out=lines)
-            hinges = block[first_hinge:first_product].reshape(*self.knots.shape, size)
-            np.subtract(numbers[:, None], self.knots[..., None], out=hinges)
-            np.maximum(hinges, 0, out=hinges)
-            for line, at, count in zip(*runs, strict=True):  # by slices, which copy nothing
-                products = block[first_product + at :][:count]
-                np.multiply(lines[line], lines[other[at] :][:count], out=products)
-            yield rows, block
+        numbers = self.numbers[rows].T
+        block = np.empty((len(self.penalties), numbers.shape[1]))
+        block[0] = 1
+        lines = block[1:first_hinge]
+        np.concatenate([numbers, 2.0 * self.flags[rows].T], out=lines)
+        # Each is a hinge plus its knot, which the constant takes up.
+        hinges = block[first_hinge:first_product].reshape(*self.knots.shape, block.shape[1])
+        np.maximum(numbers[:, None], self.knots[..., None], out=hinges)
+        at = first_product
+        for line, count in enumerate(np.bincount(one)):  # by slices, which copy nothing
+            factors = lines[other[-1] + 1 - count :][:count]
+            np.multiply(lines[line], factors, out=block[at : at + count])
+            at += count
+        return block
+
+    def by_block(self, work: Callable[[slice, np.ndarray], T]) -> Iterator[T]:
+        """What `work` makes of some rows at a time, and of their terms × rows."""
+        size = len(self.numbers)
+        parts = [np.s_[start : start + ROWS_AT_ONCE] for start in range(0, size, ROWS_AT_ONCE)]
+        return side_by_side(lambda rows: work(rows, self._block(rows)), parts, size)
 
 
 class LeftOut(NamedTuple):
@@ -186,16 +185,16 @@ class Fit:
     @cached_property
     def _sums(self) -> tuple[np.ndarray, np.ndarray]:
         """Of the products of the terms with each other, and with the targets."""
-        size = len(self.terms.penalties)
-        gram = np.zeros((size, size))
-        moments = np.zeros((size, len(self.targets)))
-        for rows, block in self.terms.blocks():
+
+        def of_block(rows: slice, block: np.ndarray) -> np.ndarray:
             weights = self._weights[rows]
-            moments += block @ (weights * self.targets[:, rows]).T
+            moments = block @ (weights * self.targets[:, rows]).T
             if (weights != 1).any():
                 block *= np.sqrt(weights)
-            gram += block @ block.T
-        return gram, moments
+            return np.hstack([block @ block.T, moments])
+
+        sums = reduce(iadd, self.terms.by_block(of_block))
+        return sums[:, : len(sums)], sums[:, len(sums) :]
 
     @cached_property
     def _penalties(self) -> np.ndarray:
@@ -215,7 +214,7 @@ class Fit:
         """Of the guides, by the terms alone."""
         gram, moments = self._sums
         slopes = scipy.linalg.cho_solve(_ridge(gram, self._penalties), moments @ self.guides.T)
-        return np.hstack([slopes.T @ block for _, block in self.terms.blocks()])
+        return np.hstack(list(self.terms.by_block(lambda _, block: slopes.T @ block)))
 
     @cached_property
     def _steps(self) -> list[tuple[int, float]]:
@@ -239,7 +238,7 @@ class Fit:
     def _further(self, rows: slice) -> np.ndarray:
         """Terms for the steps; and bends, as a chance levels off where a sum of terms does not."""
         indexes = self._indexes[:, rows].clip(-FURTHEST, FURTHEST)
-        bends = (indexes[:, None] - BENDS[:, None]).clip(0).reshape(-1, indexes.shape[1])
+        bends = np.maximum(indexes[:, None], BENDS[:, None]).reshape(-1, indexes.shape[1])
         steps = [self.terms.numbers[rows, at] >= edge for at, edge in self._steps]
         return np.vstack([bends, *steps])
 
@@ -249,11 +248,13 @@ class Fit:
         gram, moments = self._sums
         size = len(gram)
         more = len(self.guides) * len(BENDS) + len(self._steps)
-        across = np.zeros((more, size + more + len(self.targets)))
-        for rows, block in self.terms.blocks():
+
+        def of_block(rows: slice, block: np.ndarray) -> np.ndarray:
             further = self._further(rows)
             weighted = further * self._weights[rows]
-            across += np.hstack([weighted @ x.T for x in (block, further, self.targets[:, rows])])
+            return np.hstack([weighted @ x.T for x in (block, further, self.targets[:, rows])])
+
+        across = reduce(iadd, self.terms.by_block(of_block))
         gram = np.vstack([np.hstack([gram, across[:, :size].T]), across[:, : size + more]])
         factor = _ridge(gram, np.r_[self._penalties, [OF_A_KNOT] * more])
         return factor[0], scipy.linalg.cho_solve(
@@ -270,26 +271,28 @@ class Fit:
         cluster = self._cluster
         units = int(self.terms.people if cluster is None else cluster.max() + 1)
         is_swayed = units < MANY_PER_TERM * len(slopes)
+
+        def of_block(rows: slice, block: np.ndarray) -> tuple[slice, np.ndarray, np.ndarray | None]:
+            further = self._further(rows)
+            predicted = slopes[: len(block)].T @ block + slopes[len(block) :].T @ further
+            if not is_swayed:
+                return rows, predicted, None
+            terms = np.vstack([block, further])
+            return rows, predicted, scipy.linalg.solve_triangular(factor, terms, lower=True)
+
         residuals = self.targets.copy()
         leverage = np.zeros(len(self._weights))
         sums = np.zeros((units if is_swayed and cluster is not None else 0, len(slopes)))
-        for rows, block in self.terms.blocks():
-            further = self._further(rows)
-            residuals[:, rows] -= slopes[: len(block)].T @ block + slopes[len(block) :].T @ further
-            if not is_swayed:
+        for rows, predicted, whitened in self.terms.by_block(of_block):
+            residuals[:, rows] -= predicted
+            if whitened is None:
                 continue
-            whitened = scipy.linalg.solve_triangular(
-                factor, np.vstack([block, further]), lower=True
-            )
-            leverage[rows] = (
-                (whitened**2).sum(axis=0) * self._weights[rows] / self.sample.count[rows]
-            )
+            weights = self._weights[rows]
+            leverage[rows] = (whitened**2).sum(axis=0) * weights / self.sample.count[rows]
             if cluster is not None:
-                places = cluster[rows], np.arange(block.shape[1])
-                sums += (
-                    scipy.sparse.csr_array((self._weights[rows], places), (units, block.shape[1]))
-                    @ whitened.T
-                )
+                present, place = np.unique(cluster[rows], return_inverse=True)
+                members = scipy.sparse.csr_array((weights, (place, np.arange(len(place)))))
+                sums[present] += members @ whitened.T
         is_alone = leverage > MOST_LEVERAGE
         leverage = leverage.clip(max=MOST_LEVERAGE)
         left_out = residuals / (1 - leverage)

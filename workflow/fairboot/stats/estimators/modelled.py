@@ -130,7 +130,8 @@ class Modelled(AdjustedPair):
         influence = self._pull * errors * self.sharing**0.5
         sample = self.sample
         if sample.cluster is None:
-            return float(sample.square @ influence**2), float(sample.cube @ influence**3)
+            squares = influence**2
+            return float(sample.square @ squares), float(sample.cube @ (squares * influence))
         by_cluster = np.bincount(sample.cluster, sample.total * influence)
         lost = 1 + 1 / max(self.freedom, 1)
         return float(lost * by_cluster @ by_cluster), float((by_cluster**3).sum())
