@@ -11,7 +11,6 @@ from operator import iadd
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import pandas as pd
 import scipy  # which loads its parts on first use
 
 from fairboot.core.controls import Control
@@ -56,7 +55,9 @@ def _without_chasms(levels: np.ndarray) -> np.ndarray:
 
 def _with_knots(values: np.ndarray, count: np.ndarray, knots: int) -> tuple[np.ndarray, np.ndarray]:
     """The values standardised, with the mean for what is missing; and evenly spaced quantiles."""
-    place, levels = pd.factorize(values, sort=True)
+    from pandas import factorize  # which most jobs never import
+
+    place, levels = factorize(values, sort=True)
     levels = _without_chasms(levels)
     if (is_missing := place < 0).any():
         mean = np.average(levels[place[~is_missing]], weights=count[~is_missing])
