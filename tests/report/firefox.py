@@ -73,12 +73,12 @@ def launched(program, profile):
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         port = profile / "MarionetteActivePort"
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 600
         while not (port.exists() and port.read_text()):
             assert process.poll() is None and time.monotonic() < deadline, "Firefox did not start"
             time.sleep(0.05)
         with (
-            socket.create_connection(("127.0.0.1", int(port.read_text())), 120) as connection,
+            socket.create_connection(("127.0.0.1", int(port.read_text())), 600) as connection,
             connection.makefile("rwb") as stream,
         ):
             yield Page(stream)

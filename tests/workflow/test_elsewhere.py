@@ -14,7 +14,12 @@ from tests.support import COMPAS, ROOT, Folder, papers_datasets
 
 UV = Path(sys.executable).with_name("uv")
 SLURM = ["--profile", "slurm", "--slurm-status-command", "squeue"]
-PAPER_IN_ONE_SHARD = {"datasets": papers_datasets(), "bootstrap": {"shard_size": 800}}
+FOUR_MODELS = {
+    "datasets": papers_datasets(),
+    "mitigations": ["equalized_odds"],
+    "inputs": "aware",
+    "bootstrap": {"shard_size": 800},
+}
 
 
 def output(*command, **how):
@@ -73,9 +78,7 @@ def test_slurm_gives_the_local_bytes_in_a_handful_of_submissions(tmp_path):
     on_slurm, local = Folder(tmp_path / "étude 1"), Folder(tmp_path / "local")
     for folder in (on_slurm, local):
         folder.path.mkdir()
-        folder.configure(
-            PAPER_IN_ONE_SHARD | {"mitigations": ["equalized_odds"], "inputs": "aware"}
-        )
+        folder.configure(FOUR_MODELS)
     output(sys.executable, "-m", "fairboot", "run", "study.yaml", *SLURM, cwd=on_slurm.path)
     local.run()
     assert on_slurm.tables() == local.tables() and len(queue("all")) - before <= 6
@@ -118,12 +121,12 @@ def test_a_cancelled_slurm_job(study, finished, retries):
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("conda"), reason="conda is not on the PATH")
 def test_conda_gives_the_local_tables_within_rounding(tmp_path):
-    """Each job starts cold there, so this is half of the paper's models."""
+    """Each job starts cold there, so this is four of the paper's models."""
     (tmp_path / "condarc").write_text("channels: [conda-forge]\nchannel_priority: strict\n")
     in_conda, local = Folder(tmp_path / "conda"), Folder(tmp_path / "local")
     for folder in (in_conda, local):
         folder.path.mkdir()
-        folder.configure(PAPER_IN_ONE_SHARD | {"inputs": ["aware"]})
+        folder.configure(FOUR_MODELS | {"mitigations": ["none", "equalized_odds"], "learners": "logreg"})
     output(
         *in_conda.command("--sdm", "conda"),
         cwd=in_conda.path,

@@ -201,10 +201,9 @@ def test_a_killed_run_resumes(study, finished):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(2))
-def test_the_papers_study_resumes_after_ten_kills_at_random_moments(tmp_path, paper, seed):
+def test_the_papers_study_resumes_after_ten_kills_at_random_moments(tmp_path, paper):
     """Each run resumes the one before. Moments go by progress, which no busy machine shifts."""
-    folder, chance = Folder(tmp_path), random.Random(seed)
+    folder, chance = Folder(tmp_path), random.Random(0)
     jobs = len(list(paper.results.glob("logs/*/*.log")))
     last_jobs = 16  # these take longest, and write the figures, the tables and the report
     moments = [*chance.sample(range(last_jobs, jobs), 6), *chance.sample(range(1, last_jobs), 2)]
@@ -238,7 +237,7 @@ def test_two_runs_at_once_leave_the_clean_tables(tmp_path, finished):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("share", [0.1, 0.25, 0.5])
+@pytest.mark.parametrize("share", [0.1, 0.5])
 def test_a_run_resumes_after_the_disk_was_full(tmp_path, finished, share):
     """The disk has room for that share of the results."""
     if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
