@@ -159,14 +159,37 @@ def test_a_strata_breach_stands_beside_a_number_that_does_not_explain_it(tmp_pat
     frame["x"] = rng.normal(size=4000)
     frame["d"] = rng.random(4000) < np.where((frame.g == "b") & (frame.job == "q"), 0.15, 0.5)
     found = fairboot.audit(frame, decision="d", group="g", control=["job", "x"], favorable=True)
-    assert "in “q”, “b” is worse off" in found.findings[0] and len(found.table("strata")) == 8
+    assert "in “q”, like with like, “b” is worse off" in found.findings[0]
+    strata = found.table("strata").set_index("stratum")
+    assert strata.other_controls.to_dict() == dict.fromkeys("prstuvw", "ignored") | {
+        "q": "adjusted"
+    }
+    assert "without the other controls" in strata.sentence["p"]
     found.report(tmp_path / "page.html")
 
 
 def test_a_wild_code_in_a_control_leaves_the_others_adjusted():
     frame = loans()
-    frame.loc[:19, "score"] = 999_999_999
+    frame.loc[:9, "score"] = 999_999_999
     assert abs(prices(frame).adjusted.estimate[0]) < 0.08
+
+
+@pytest.mark.parametrize("code", [9999, -99, 8888, 999.9])
+def test_a_common_code_in_a_control_leaves_no_false_gap(code):
+    frame = loans()
+    frame.loc[:499, "score"] = code
+    with pytest.raises(fairboot.InputError, match=f"--missing-value={code}"):
+        prices(frame)
+    named = {"read": {"missing_values": [code]}}
+    assert not prices(frame, **named).adjusted.real[0]
+    assert "are not alike" in " ".join(prices(frame, missing="group", **named).warnings)
+
+
+@pytest.mark.parametrize("control", [["score", "debt"], "region"])
+def test_clusters_do_not_change_how_strong_an_omitted_factor_must_be(control):
+    frame = loans(effect=0.3).assign(branch=np.arange(1500) % 50)
+    plain, clustered = (prices(frame, control=control, cluster=x) for x in (None, "branch"))
+    assert clustered.adjusted.robustness[0] == pytest.approx(plain.adjusted.robustness[0], abs=0.03)
 
 
 def test_dates_are_quantities():

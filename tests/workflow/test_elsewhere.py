@@ -126,7 +126,9 @@ def test_conda_gives_the_local_tables_within_rounding(tmp_path):
     in_conda, local = Folder(tmp_path / "conda"), Folder(tmp_path / "local")
     for folder in (in_conda, local):
         folder.path.mkdir()
-        folder.configure(FOUR_MODELS | {"mitigations": ["none", "equalized_odds"], "learners": "logreg"})
+        folder.configure(
+            FOUR_MODELS | {"mitigations": ["none", "equalized_odds"], "learners": "logreg"}
+        )
     output(
         *in_conda.command("--sdm", "conda"),
         cwd=in_conda.path,

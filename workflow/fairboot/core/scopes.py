@@ -56,7 +56,10 @@ class Adjusted:
 
 @dataclass(frozen=True)
 class Stratum:
+    """Where its people still differ in `other_controls`, those are "ignored" or "adjusted"."""
+
     name: str
+    other_controls: str | None = None
 
 
 @dataclass(frozen=True)

@@ -480,6 +480,11 @@ TABLES["strata"] = TableDefinition(
         Column("stratum", str, "The controls' values, joined by &."),
         *TABLES["gaps"].columns[1:],
         Column("n reference_n", int, "The rows in the two denominators."),
+        Column(
+            "other_controls",
+            str,
+            "If its people still differ in any: `ignored`, or `adjusted` if it exceeds even so.",
+        ),
     ),
 )
 _STAGE = Column("stage", str, "The stage, among those who reached it.")

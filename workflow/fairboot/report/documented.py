@@ -104,8 +104,8 @@ def _of_scope(contrast: Contrast) -> Record:
             }
         case Adjusted():
             return vars(scope) | {"raw_estimate": scope.raw_gap}
-        case Stratum(name):
-            return {"stratum": name}
+        case Stratum(name, other_controls):
+            return {"stratum": name, "other_controls": other_controls}
         case Stage(name):
             return {"stage": name}
         case OneClass(name):

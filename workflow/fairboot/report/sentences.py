@@ -403,6 +403,10 @@ def circumstance(contrast: Contrast) -> list[str]:
     match contrast.scope:
         case Adjusted():
             return ["like with like"]
+        case Stratum(name, "ignored"):
+            return [f"in {quoted(name)}", "without the other controls"]
+        case Stratum(name, "adjusted"):
+            return [f"in {quoted(name)}", "like with like"]
         case Stratum(name):
             return [f"in {quoted(name)}"]
         case OneClass(name):

@@ -259,7 +259,7 @@ class Examination:
         standard = replace(self.standard, confidence=1 - alpha)
         outputs = replace(self.outputs, stratum=alone)
         for gap in replace(self, outputs=outputs, standard=standard)._adjusted(alone):
-            yield replace(gap, scope=Stratum(name))
+            yield replace(gap, scope=Stratum(name, "adjusted"))
 
     @cached_property
     def _breaches(self) -> list[Contrast]:

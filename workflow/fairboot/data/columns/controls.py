@@ -1,5 +1,7 @@
 """Read the controls, divide the rows into strata, and choose how people are to be compared."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -35,6 +37,12 @@ AS_NUMBERS = (
     "The controls {} are adjusted for as quantities. If one holds codes, such as a branch's number,"
     " name it as `categorical` (--categorical)."
 )
+AMONG_THEMSELVES = (
+    "Those with no value for {} are compared with each other. If the decision drew on a value that"
+    " the table lacks, they are not alike, and the adjusted gap keeps a part of the raw one."
+)
+_CODE_FOR_MISSING = re.compile(r"-?9+[789](\.9+)?|-?(777+|888+|1111+)")
+LEAST_CODED = 0.01  # of the rows; fewer can leave no gap that matters
 EVERYONE = "everyone"
 FEW_CONTROLS = 3  # of categories, which are always matched exactly and shown
 # Exact matching needs no model, and is used if it keeps this share of the information.
@@ -104,11 +112,32 @@ def _with_missing(part: Categories, spec: TableSpec) -> Categories:
     return part.with_missing_as(NO_GROUP) if spec.missing == "group" else part
 
 
+def _refuse_code(table: Table, column: str, values: np.ndarray) -> None:
+    """People who have one in place of a number would be taken for alike, and leave a false gap."""
+    known = values[~np.isnan(values)]
+    for end in (known.min(), known.max()) if len(known) else ():
+        others = known[known != end]
+        is_common = 1 - len(others) / len(known) >= LEAST_CODED and len(known) - len(others) > 1
+        if not (_CODE_FOR_MISSING.fullmatch(code := f"{end:.12g}") and is_common and len(others)):
+            continue
+        if np.abs(others - end).min() > np.ptp(others):
+            raise table.error(
+                f"{code} lies far from this control's other values, and may be a code for missing."
+                f" If so, name it in `missing_values` (--missing-value={code}). To compare its rows"
+                " with each other, set `missing` to group as well (--missing group).",
+                column,
+                values == end,
+            )
+
+
 def _control(table: Table, spec: TableSpec, column: str, kept: np.ndarray) -> Control:
     if _is_number(table, spec, column):
         is_dated = not spec.control[column].cuts and _is_dated(table.column(column))
         values = _days(table, column) if is_dated else numbers(table, column).astype(float)
+        _refuse_code(table, column, np.where(kept, values, np.nan))
         is_lacking = np.isnan(values)
+        if spec.missing == "group" and (kept & is_lacking).any():
+            table.note(AMONG_THEMSELVES.format(repr(column)))
         levels = None
     else:
         if len(table.frame) > MAX_STRATA:  # before each value is looked at

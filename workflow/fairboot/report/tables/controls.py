@@ -73,12 +73,14 @@ def are_strata_alike(report: Report) -> bool:
 
 
 def strata(report: Report) -> Grid:
+    are_alike = are_strata_alike(report)
     columns = [
         *context(report),
         titled(report),
         field("Group", "group", kind="context"),
         REFERENCE,
         field("Stratum", "stratum", kind="text"),
+        *([] if are_alike else [field("Other controls", "other_controls", kind="text")]),
         Column(
             f"{report.nouns.capitalize()} in group and reference",
             lambda row: f"{row['n']:,} and {row['reference_n']:,}",
@@ -91,12 +93,12 @@ def strata(report: Report) -> Grid:
         _REMARK,
     ]
     caption = "The gap in each stratum, real ones first. One metric's intervals hold together."
-    if are_strata_alike(report):
+    if are_alike:
         caption += " One that exceeds counts at a gate."
     else:
         caption += (
-            " People within a stratum still differ in other controls, so these gaps are not like"
-            " with like. One counts at a gate only if it exceeds once those are adjusted for too."
+            " Where the other controls are ignored, a gap is not like with like. One that still"
+            " exceeds once they are adjusted for is shown in that form, and counts at a gate."
         )
     records = sorted(
         report.table("strata"), key=lambda x: (not x["real"], x["verdict"] == WITHHELD)
@@ -117,7 +119,6 @@ def _stacked_verdict(row: Record) -> str:
 
 def stacked(report: Report, adjusted: list[Record], strata: list[Record], controls: str) -> Grid:
     """Narrow: raw and adjusted stand one above the other, each with any strata of its kind."""
-    are_alike = are_strata_alike(report)
     records = []
     for row in adjusted:
         inside = [
@@ -127,7 +128,8 @@ def stacked(report: Report, adjusted: list[Record], strata: list[Record], contro
         ]
         raw = row["raw"] | {"line": "without controls"}
         like = row | {"line": "like with like"}
-        records += [raw, like, *inside] if are_alike else [raw, *inside, like]
+        records += [raw, *(x for x in inside if x["other_controls"] == "ignored")]
+        records += [like, *(x for x in inside if x["other_controls"] != "ignored")]
     columns = [
         Column("", itemgetter("line"), brief=f"given {controls}"),
         Column("Gap", shown_gap, brief="gap"),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fairboot.core.contrast import EXCLUDED, Against, against, within
 from fairboot.core.metrics import RATES, SELECTION
 from fairboot.core.quantities import CALIBRATION, OF_VALUES, group_metric
-from fairboot.core.records import grouped, model_key, subject, where
+from fairboot.core.records import about, grouped, model_key, subject, where
 from fairboot.core.scopes import Adjusted, Raw, Search, Stage, Stratum, Subgroup
 from fairboot.core.verdicts import EXCEEDS, UNDEFINED, WITHIN
 from fairboot.findings.base_rates import explaining
@@ -209,6 +209,9 @@ def _of_adjusted(report: Report, claim: Claim, scope: Adjusted) -> Iterator[Cave
         rows = scope.rows_used + scope.rows_unmatched
         blank = ", or lack a control" * bool(where(report.tables["explained"], some_rows=True))
         share = f"{scope.rows_unmatched:,} of {counted(rows, report.noun)}"
+        sides = claim.contrast.group.name, claim.contrast.other.name
+        if len(about(report.tables["people"], claim.subject)) > 2:
+            share += f" in {quoted(sides[0])} and {quoted(sides[1])}"
         yield Caveat(f"{share} had nobody comparable{blank}")
     if claim.is_real and scope.robustness > 0:
         yield Caveat(

@@ -109,7 +109,10 @@ def _excess(pair: AdjustedPair) -> float:
 
 
 def _robustness(pair: AdjustedPair) -> float:
-    """Cinelli and Hazlett's robustness value, to two digits."""
+    """Cinelli and Hazlett's robustness value, to two digits: a share of the rows' variance."""
+    assert isinstance(pair, Stratified | Modelled)
+    if pair.sample.cluster is not None:
+        pair = replace(pair, sample=replace(pair.sample, cluster=None))
     explained = divide(pair.gap**2, pair.moments(1, pair.gap)[0] * pair.clusters.sum())
     value = 2 / (1 + np.sqrt(1 + divide(4, explained)))
     return float(f"{value:.2g}")

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fairboot.core.contrast import Against, Contrast, Family, Reason
+from fairboot.core.controls import are_alike
 from fairboot.core.metrics import plain_form
 from fairboot.core.sample import Outputs
 from fairboot.core.scopes import Stratum
@@ -27,6 +28,7 @@ class Cells:
         assert outputs.stratum is not None
         self._attribute = attribute = outputs.outcomes.attribute
         self._stratum = stratum = outputs.stratum
+        self._other_controls = None if are_alike(stratum) else "ignored"
         groups = len(attribute.groups)
         known = (attribute.codes >= 0) & (stratum.codes >= 0)
         joined = stratum.codes[known].astype(np.int64) * groups + attribute.codes[known]
@@ -75,7 +77,7 @@ class Cells:
                 cells.side(x)._replace(name=names[x], is_small=False) for x in (cell, rival)
             )
             yield judging.contrast(
-                Stratum(self._stratum.groups[strata[cell]]),
+                Stratum(self._stratum.groups[strata[cell]], self._other_controls),
                 family,
                 (group, rest),
                 gaps.item(at),
@@ -127,7 +129,8 @@ class Cells:
 
 def place_of(gap: Contrast) -> tuple:
     """Its stratum, its metric and its two groups."""
-    return gap.scope, plain_form(gap.metric), frozenset((gap.group.name, gap.other.name))
+    assert isinstance(gap.scope, Stratum)
+    return gap.scope.name, plain_form(gap.metric), frozenset((gap.group.name, gap.other.name))
 
 
 def confirmed(

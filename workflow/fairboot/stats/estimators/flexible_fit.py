@@ -15,7 +15,7 @@ import scipy  # which loads its parts on first use
 
 from fairboot.core.controls import Control
 from fairboot.core.sample import Sample
-from fairboot.stats.estimators.threads import side_by_side
+from fairboot.stats.estimators.threads import in_threads
 
 T = TypeVar("T")
 
@@ -101,7 +101,7 @@ class Terms:
         each = min(round(count.sum() ** (1 / 3)), MOST_KNOTS_EACH, MOST_KNOTS // max(len(given), 1))
         numbers = np.empty((len(given), len(count)))
         knots = np.empty((len(given), each))
-        prepared = side_by_side(partial(_with_knots, count=count, knots=each), given, len(count))
+        prepared = in_threads(partial(_with_knots, count=count, knots=each), given, len(count))
         for at, parts in enumerate(prepared):
             numbers[at], knots[at] = parts
         return cls(numbers.T, np.array(flags, bool).reshape(-1, len(count)).T, knots, count.sum())
@@ -150,7 +150,7 @@ class Terms:
         """What `work` makes of some rows at a time, and of their terms × rows."""
         size = len(self.numbers)
         parts = [np.s_[start : start + ROWS_AT_ONCE] for start in range(0, size, ROWS_AT_ONCE)]
-        return side_by_side(lambda rows: work(rows, self._block(rows)), parts, size)
+        return in_threads(lambda rows: work(rows, self._block(rows)), parts, size)
 
 
 class LeftOut(NamedTuple):

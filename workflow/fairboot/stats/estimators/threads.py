@@ -15,7 +15,7 @@ MOST_THREADS = 8
 AHEAD = 4  # parts for each thread, which bounds the memory of results that wait
 
 
-def side_by_side(work: Callable[[Part], Made], parts: Iterable[Part], rows: int) -> Iterator[Made]:
+def in_threads(work: Callable[[Part], Made], parts: Iterable[Part], rows: int) -> Iterator[Made]:
     """As `map`. The order is kept, so sums do not depend on the number of threads."""
     if rows < FEWEST_ROWS:
         yield from map(work, parts)
