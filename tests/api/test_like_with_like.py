@@ -180,6 +180,8 @@ def test_a_common_code_in_a_control_leaves_no_false_gap(code):
     frame.loc[:499, "score"] = code
     with pytest.raises(fairboot.InputError, match=f"--missing-value={code}"):
         prices(frame)
+    with pytest.raises(fairboot.InputError, match="may be a code"):
+        prices(frame[499:].assign(n=[301] + [2] * 1000), count="n")
     named = {"read": {"missing_values": [code]}}
     assert not prices(frame, **named).adjusted.real[0]
     assert "are not alike" in " ".join(prices(frame, missing="group", **named).warnings)

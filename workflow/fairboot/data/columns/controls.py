@@ -42,7 +42,7 @@ AMONG_THEMSELVES = (
     " the table lacks, they are not alike, and the adjusted gap keeps a part of the raw one."
 )
 _CODE_FOR_MISSING = re.compile(r"-?9+[789](\.9+)?|-?(777+|888+|1111+)")
-LEAST_CODED = 0.01  # of the rows; fewer can leave no gap that matters
+LEAST_CODED = 0.01  # of the people; fewer can leave no gap that matters
 EVERYONE = "everyone"
 FEW_CONTROLS = 3  # of categories, which are always matched exactly and shown
 # Exact matching needs no model, and is used if it keeps this share of the information.
@@ -112,21 +112,23 @@ def _with_missing(part: Categories, spec: TableSpec) -> Categories:
     return part.with_missing_as(NO_GROUP) if spec.missing == "group" else part
 
 
-def _refuse_code(table: Table, column: str, values: np.ndarray) -> None:
+def _refuse_code(table: Table, control: Control, kept: np.ndarray, people: np.ndarray) -> None:
     """People who have one in place of a number would be taken for alike, and leave a false gap."""
-    known = values[~np.isnan(values)]
+    known = control.values[~np.isnan(control.values)]
     for end in (known.min(), known.max()) if len(known) else ():
-        others = known[known != end]
-        is_common = 1 - len(others) / len(known) >= LEAST_CODED and len(known) - len(others) > 1
-        if not (_CODE_FOR_MISSING.fullmatch(code := f"{end:.12g}") and is_common and len(others)):
+        if not _CODE_FOR_MISSING.fullmatch(code := f"{end:.12g}"):
             continue
-        if np.abs(others - end).min() > np.ptp(others):
+        others = known[known != end]
+        is_far = len(others) > 0 and np.abs(others - end).min() > np.ptp(others)
+        if is_far and people[control.values == end].sum() >= max(LEAST_CODED * people.sum(), 2):
+            rows = kept.copy()
+            rows[kept] = control.values == end
             raise table.error(
                 f"{code} lies far from this control's other values, and may be a code for missing."
                 f" If so, name it in `missing_values` (--missing-value={code}). To compare its rows"
                 " with each other, set `missing` to group as well (--missing group).",
-                column,
-                values == end,
+                control.name,
+                rows,
             )
 
 
@@ -134,7 +136,6 @@ def _control(table: Table, spec: TableSpec, column: str, kept: np.ndarray) -> Co
     if _is_number(table, spec, column):
         is_dated = not spec.control[column].cuts and _is_dated(table.column(column))
         values = _days(table, column) if is_dated else numbers(table, column).astype(float)
-        _refuse_code(table, column, np.where(kept, values, np.nan))
         is_lacking = np.isnan(values)
         if spec.missing == "group" and (kept & is_lacking).any():
             table.note(AMONG_THEMSELVES.format(repr(column)))
@@ -234,6 +235,10 @@ def strata(
                 " Remove one."
             )
     controls = [_control(table, spec, column, kept) for column in columns]
+    people = np.ones(kept.sum()) if count is None else count * 1.0
+    quantities = [control for control in controls if control.levels is None]
+    for control in quantities:
+        _refuse_code(table, control, kept, people)
     is_known = np.ones(kept.sum(), bool)
     for control in controls if spec.missing != "group" else ():
         is_known &= ~np.isnan(control.values) if control.levels is None else control.values >= 0
@@ -249,9 +254,7 @@ def strata(
     elif not is_experiment:
         table.note(CONTROL_MAY_BE_BIASED.format(repr(name)))
     may_be_codes = not any(spec.control[x].cuts or _is_dated(table.column(x)) for x in columns)
-    people = np.ones(len(alike)) if count is None else count * 1.0
     is_modelled = _needs_model(controls, may_be_codes, alike, attributes, people)
-    quantities = [control for control in controls if control.levels is None]
     whole = [repr(x.name) for x in quantities if not (x.values % 1 > 0).any()]
     if is_modelled and whole and may_be_codes:
         table.note(AS_NUMBERS.format(", ".join(whole)))

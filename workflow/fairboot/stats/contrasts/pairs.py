@@ -193,7 +193,8 @@ class Pairs:
         is_open = self._alone.is_open & self.are_sure & np.outer(is_large, is_large)
         if not is_open.any():
             return None
-        widths = np.where(is_open, self._alone.outer[0], -np.inf)
+        largest_difference, *_ = self._alone.outer
+        widths = np.where(is_open, largest_difference, -np.inf)
         return divmod(int(widths.argmax()), len(self.defined))
 
     def _widest(self, together: Interval, alone: np.ndarray) -> Interval:
