@@ -9,7 +9,7 @@ import pytest
 
 import fairboot
 from fairboot.data import intake
-from fairboot.data.engines import bands
+from fairboot.data.columns import cut_offs
 
 ROWS = 30_000
 RNG = np.random.default_rng(0)
@@ -66,7 +66,7 @@ def test_a_median_is_exact_and_small_wherever_the_first_rows_lie(kind):
     elif kind == "all magnitudes":
         score = np.geomspace(1e100, 1e-100, ROWS)
     table, options = TABLE.assign(score=score), {"score": "score", "threshold": "median"}
-    with patch.object(bands, "MOST_APART", 1_000):
+    with patch.object(cut_offs, "MOST_APART", 1_000):
         banded = fairboot.audit(duckdb.from_df(table), group="g", **options)
     assert banded.gaps.equals(fairboot.audit(table, group="g", **options).gaps)
     assert len(banded.dataset) < ROWS / 5 or kind == "all magnitudes"

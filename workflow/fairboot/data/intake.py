@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -227,12 +228,26 @@ def _taken_in(given: Any, spec: TableSpec, member: str | None, window: Window | 
         return _from_other_frame(given, request, spec, window)
 
 
+def _recounted(table: Table, window: Window, inside: Table) -> Table:
+    """With the rows of a finer count in place of those that lie in the window."""
+    assert table.sums is not None and table.repeats is not None and inside.repeats is not None
+    is_outside = ~window.holds(table)
+    frame = pd.concat([table.frame[is_outside], inside.frame])
+    sums = pd.concat([table.sums[is_outside], inside.sums])
+    repeats = np.r_[table.repeats[is_outside], inside.repeats]
+    if not table.numbered:
+        frame.index = pd.RangeIndex(1, len(frame) + 1)
+    order = frame.index.argsort()
+    sums = sums.iloc[order].reset_index(drop=True)
+    return replace(table, frame=frame.iloc[order], repeats=repeats[order], sums=sums)
+
+
 def take_in(given: Any, spec: TableSpec, member: str | None) -> Table:
     """An engine counts again until it has pinned a median or a top share down."""
     table, counts = _taken_in(given, spec, member, None), 1
     while counts < MOST_COUNTS and (window := window_of_cut_off(table, spec)):
         counts += 1
-        if counts == MOST_COUNTS:  # the last keeps every score in the window, however many
-            window = window._replace(rows=0)
-        table = _taken_in(given, spec, member, window)
+        if counts == MOST_COUNTS:  # however many scores there are
+            window = window._replace(keeps_each=True)
+        table = _recounted(table, window, _taken_in(given, spec, member, window))
     return table

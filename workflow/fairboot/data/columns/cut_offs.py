@@ -8,6 +8,7 @@ from fairboot.data.table import Table
 from fairboot.spec.columns import Decision
 
 ROUNDING = 1e-9
+MOST_APART = 300_000  # rows whose scores are kept apart
 
 
 def is_about_cut_off(note: str) -> bool:
@@ -15,11 +16,27 @@ def is_about_cut_off(note: str) -> bool:
 
 
 class Window(NamedTuple):
-    """Scores between which a cut-off lies, with the next score above it."""
+    """Scores between which a cut-off lies, with the next score above it. It parts no band."""
 
     low: float
     high: float
-    rows: int  # that lie in it
+    keeps_each: bool  # score apart, or else they are banded again
+
+    def holds(self, table: Table) -> np.ndarray:
+        """Which of an engine's rows reach into it."""
+        return (table.summed("lowest") <= self.high) & (table.summed("highest") >= self.low)
+
+
+def _of_whole_bands(table: Table, window: Window) -> Window:
+    """Each group's rows fill another part of a band, so they may overlap in a chain."""
+    while True:
+        inside = window.holds(table)
+        low = min(window.low, float(table.summed("lowest")[inside].min()))
+        high = max(window.high, float(table.summed("highest")[inside].max()))
+        if (low, high) == (window.low, window.high):
+            rows = np.asarray(table.repeats)[inside].sum()
+            return Window(low, high, keeps_each=bool(rows <= MOST_APART) or low == high)
+        window = window._replace(low=low, high=high)
 
 
 def _place(
@@ -45,8 +62,8 @@ def window_of(
     low = float(levels[at])
     levels, _, at = _place(model, highest, weight)
     high = float(levels[at : at + 2][-1])
-    blurs = is_band & (lowest <= high) & (highest >= low)
-    return Window(low, high, int(np.asarray(table.repeats)[blurs].sum())) if blurs.any() else None
+    window = Window(low, high, keeps_each=False)
+    return _of_whole_bands(table, window) if (is_band & window.holds(table)).any() else None
 
 
 def above_cut_off(

@@ -1,7 +1,7 @@
 """Numbers that all differ are counted in narrow bands, so that few rows come back.
 
 A band of values comes with the sums that give its mean and variance exactly. Bands of scores show
-where a median or a top share lies, and further counts narrow that *window* until each
+where a median or a top share lies, and further counts of that *window* alone narrow it until each
 score in it can be kept.
 """
 
@@ -14,7 +14,6 @@ from fairboot.data.columns.cut_offs import Window
 
 BANDS_AN_E_FOLD = 32  # of a value's distance from the centre
 BANDS_OF_SCORES = 1_000  # on each side of the centre, or within a window
-MOST_APART = 300_000  # rows whose scores are kept apart; a window with more is banded again
 SAMPLE = 10_000
 
 
@@ -52,9 +51,8 @@ def of_scores(sample: nw.LazyFrame, score: nw.Expr, top: float, window: Window |
         low, centre, high = _quantiles(sample, score, 0.25, 1 - top, 0.75)
         squeezed = (score - centre) / ((score - centre).abs() + (high - low or 1.0))
         keys = [(squeezed * BANDS_OF_SCORES).floor()]
+    elif window.keeps_each:
+        keys = [score]
     else:
-        is_above, kept = score > window.high, score
-        if window.rows > MOST_APART and window.high > window.low:
-            kept = ((score - window.low) / (window.high - window.low) * BANDS_OF_SCORES).floor()
-        keys = [is_above, nw.when((score >= window.low) & ~is_above).then(kept)]
+        keys = [((score - window.low) / (window.high - window.low) * BANDS_OF_SCORES).floor()]
     return Banding(keys, {}, {"lowest": score.min(), "highest": score.max()})

@@ -221,6 +221,8 @@ def _count_alike(
     named_keys = {f"k{at}": key for at, key in enumerate(keys)}
     if derived:
         frame = frame.with_columns(**derived)
+    if window is not None:
+        frame = frame.filter(number.is_between(window.low, window.high))
     if named_keys:
         frame = frame.with_columns(**named_keys, **summed)
     least = [*binned.values(), *([ROW] if ROW in schema else [])]

@@ -39,6 +39,11 @@ class Design:
     def clusters(self) -> Clusters | None:
         return Clusters.of(self.summary) if self.summary.clustered else None
 
+    @cached_property
+    def effects(self) -> dict[tuple[Share, ...], ClusterEffect]:
+        """Those that have been worked out."""
+        return {}
+
     def count(self, cells: tuple[int, ...]) -> WeightedCount:
         totals = self.summary.totals
         possible = [cell for cell in cells if self.summary.layout.possible[cell]]
@@ -95,11 +100,16 @@ class SampledRate(OfRate):
 
     @cached_property
     def cluster_effect(self) -> ClusterEffect | None:
-        if self.design.clusters is None:
+        design, shares = self.design, self.rate.shares
+        if design.clusters is None:
             return None
-        return ClusterEffect.of(
-            self.design.clusters, self.design.summary, self.rate.shares, *self._shares
-        )
+        if len(shares) == 1 and shares[0].misses < shares[0].hits:
+            return self._complement.cluster_effect  # which is the same
+        if shares not in design.effects:
+            design.effects[shares] = ClusterEffect.of(
+                design.clusters, design.summary, shares, *self._shares
+            )
+        return design.effects[shares]
 
     @cached_property
     def _crossing(self) -> Crossing | None:
