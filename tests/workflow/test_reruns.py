@@ -13,6 +13,9 @@ import pytest
 
 from fairboot.models.outside_code import code_digests, own_folders
 from fairboot.pipeline.code_digest import modules_behind
+from fairboot.pipeline.settings_files import SettingsFiles
+from fairboot.storage import checksum
+from fairboot.stored.stamps import Stamp, Stamps
 from tests.support import ROOT, SMALL_STUDY, rules
 
 SUMMARIES = {
@@ -103,6 +106,15 @@ def test_a_learners_fingerprint_follows_nested_estimators_and_their_imports(tmp_
     }
     assert list(code_digests(learner)) == ["inner_helper", "inner_learner"]
     assert own_folders(learner) == {tmp_path}
+
+
+def test_planning_leaves_the_date_of_a_fresh_result_alone(tmp_path):
+    (output := tmp_path / "table.csv").write_text("a")
+    stamps = Stamps(tmp_path)
+    stamps.write(str(output), Stamp("rule", "another recipe", 1, checksum(output)))
+    written = output.stat().st_mtime
+    name, is_current = SettingsFiles(stamps, print).provide("settings/job", {}, [str(output)])
+    assert not is_current and (tmp_path / name).stat().st_mtime > output.stat().st_mtime == written
 
 
 def test_a_change_to_sgc_touches_no_compas_node(study):

@@ -34,8 +34,12 @@ class SettingsFiles:
         if copy := self._stamps.protect(path):
             message = f"{path} is damaged or edited, and will be recomputed. A copy is at {copy}."
             self._say(f"fairboot: {message}")
-        if Path(path).stat().st_mtime > time.time() - 1:  # no new file would be newer than it
+        # A new settings file must be newer, even where dates are kept in whole seconds.
+        age = time.time() - Path(path).stat().st_mtime
+        if age < 0:
             os.utime(path, (time.time() - 1,) * 2)
+        elif age < 1:  # to date it back would make it look stale after a mere dry run
+            time.sleep(1 - age)
 
     def provide(
         self, folder: str, settings: dict[str, Any], outputs: list[str]
