@@ -34,7 +34,7 @@ BERKELEY = counts(
 MASKED = counts([[1350, 1650, 600, 400], [100, 900, 840, 2160]])
 
 
-def test_berkeley_is_reversed_and_says_so():
+def test_berkeley_changes_sign_but_shows_no_gap_the_other_way():
     found = audit(BERKELEY, **OPTIONS, favorable=True, joint=False)
     (row,) = found.adjusted.itertuples()
     assert (row.raw_estimate, row.estimate, row.ratio) == pytest.approx(
@@ -42,9 +42,19 @@ def test_berkeley_is_reversed_and_says_so():
     )
     assert (row.p_value, row.heterogeneity_p) == pytest.approx((0.217, 0.0021), rel=0.02)
     assert row.verdict == "within" and row.high - row.low < 0.062
-    assert "reverse the gap" in row.sentence and "carry the bias" in found.warnings[0]
+    assert row.reversed and "move the gap" in row.sentence and "carry the bias" in found.warnings[0]
     (failure,) = audit(BERKELEY, **OPTIONS, gate_on="adjusted").failures()
     assert "In “0”" in failure and len(found.failures()) > 1  # that department refused more men
+
+
+@pytest.mark.parametrize(("times", "is_real"), [(1, False), (10, True)])
+def test_only_a_real_gap_is_called_reversed(times, is_real, tmp_path):
+    found = audit(BERKELEY.assign(n=BERKELEY.n * times), **OPTIONS, favorable=True)
+    (row,) = found.adjusted.itertuples()
+    found.report(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert row.reversed and row.real == is_real
+    assert ("reverse the gap" in row.sentence) == ("controls reverse" in page) == is_real
 
 
 def test_a_gap_that_the_raw_figures_mask_fails_the_gate():

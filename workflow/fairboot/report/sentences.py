@@ -385,7 +385,8 @@ def _of_controls(contrast: Contrast, scope: Adjusted) -> str:
         before, after = (
             signed_gap(contrast, gap) for gap in (scope.raw_gap, contrast.difference.estimate)
         )
-        said += f" The controls reverse the gap, from {before} to {after}."
+        verb = "reverse" if contrast.real else "move"  # the new sign may be noise
+        said += f" The controls {verb} the gap, from {before} to {after}."
     if do_strata_differ(contrast):
         shown = p_value(scope.heterogeneity_p)
         said += (

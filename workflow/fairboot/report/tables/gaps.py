@@ -70,7 +70,9 @@ def remark(gap: Record) -> str:
         return f"{why(Reason(gap['lacks'], group))}."
     if gap["declined"]:
         return f"No verdict: {why(Reason(gap['declined'], group))}."
-    return f"{reality(gap)} {'The controls reverse it.' if gap.get('reversed') else ''}".strip()
+    if gap.get("reversed") and gap["real"]:
+        return f"{reality(gap)} The controls reverse it."
+    return reality(gap)
 
 
 def with_own_limits(key: str, row: Record, digits: int = 2) -> str:
