@@ -107,7 +107,7 @@ def test_a_worker_is_used_again_only_for_short_jobs_that_run_no_users_code(monke
     )
     (tmp_path / "private").mkdir()
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv(launch.SOCKET_VARIABLE, "private/socket")
+    monkeypatch.setenv(launch.socket_variable("train_model"), "private/socket")
 
     def worker_of(rule, status=0):
         command = [sys.executable, "-S", launch.__file__, rule, str(status), "--threads", "1"]

@@ -1,4 +1,4 @@
-"""What each rule's command starts: hand the job to the warm process, or else do it here.
+"""What each rule's command starts: hand the job to a warm process, or else do it here.
 
 It runs for every job, with `python -S`, so it imports next to nothing until it must.
 """
@@ -9,8 +9,13 @@ import gc
 import os
 import sys
 
-SOCKET_VARIABLE = "FAIRBOOT_WARM_SOCKET"
+# Steps that draw share few libraries with the rest, so a second warm process loads them meanwhile.
+SOCKET_VARIABLES = ("FAIRBOOT_WARM_SOCKET", "FAIRBOOT_DRAWING_SOCKET")
 DISPLAY_VARIABLE = "FAIRBOOT_DISPLAY"  # set while the short display has the terminal
+
+
+def socket_variable(rule: str) -> str:
+    return SOCKET_VARIABLES[rule in ("draw_figure", "write_report")]
 
 
 def _delegate(words: list[str]) -> int | None:
@@ -18,7 +23,7 @@ def _delegate(words: list[str]) -> int | None:
     request = os.fsencode("\0".join([os.getcwd(), *words]))
     streams = b"".join(number.to_bytes(4, sys.byteorder) for number in (1, 2))
     try:
-        connection.connect(os.environ[SOCKET_VARIABLE])
+        connection.connect(os.environ[socket_variable(words[0])])
         rights = [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, streams)]
         connection.sendmsg([len(request).to_bytes(8)], rights)
         connection.sendall(request)

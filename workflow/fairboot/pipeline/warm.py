@@ -1,4 +1,4 @@
-"""Start the process that imports the heavy libraries once a run. Without it, jobs start cold."""
+"""Start the processes that import the heavy libraries once a run. Without them, jobs start cold."""
 
 import os
 import shutil
@@ -17,7 +17,7 @@ _NO_THREADS["JE_ARROW_MALLOC_CONF"] = "background_thread:false"
 
 
 @cache
-def _server() -> subprocess.Popen | None:
+def _server(variable: str) -> subprocess.Popen | None:
     folder = tempfile.mkdtemp(prefix="fairboot-")
     with socket.socket(socket.AF_UNIX) as listener:
         try:
@@ -26,7 +26,7 @@ def _server() -> subprocess.Popen | None:
             shutil.rmtree(folder)
             return None
         listener.listen(1024)
-        os.environ[launch.SOCKET_VARIABLE] = listener.getsockname()
+        os.environ[variable] = listener.getsockname()
         return subprocess.Popen(
             [sys.executable, "-P", launch.__file__, "--serve", str(listener.fileno())],
             bufsize=0,
@@ -38,7 +38,9 @@ def _server() -> subprocess.Popen | None:
 
 @cache
 def expect(*rules: str) -> None:
-    """Start the process if need be, and have it load these rules' steps."""
-    if (server := _server()) and server.stdin:
-        with suppress(OSError):
-            server.stdin.write("".join(f"{rule} " for rule in rules).encode())
+    """Start the processes if need be, and have them load these rules' steps."""
+    for variable in launch.SOCKET_VARIABLES:
+        own = [rule for rule in rules if launch.socket_variable(rule) == variable]
+        if (server := _server(variable)) and server.stdin:
+            with suppress(OSError):
+                server.stdin.write("".join(f"{rule} " for rule in own).encode())
