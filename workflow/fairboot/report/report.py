@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fairboot.core.metrics import CRITERIA, SELECTION
 from fairboot.core.records import MODEL_KEYS, Record, Subject, Tables, grouped, subject
 from fairboot.findings.evidence import Evidence
-from fairboot.report.documented import PROJECTED, projected
+from fairboot.report.documented import PROJECTED, projected, table_of
 from fairboot.report.formats import plural
 from fairboot.report.naming import Naming
 
@@ -33,8 +33,15 @@ class Report(Evidence):
         first_split = [contrast for contrast in self.contrasts if contrast.split == 0]
         return projected(first_split)
 
+    @cached_property
+    def _with_rows(self) -> set[str | None]:
+        return set(map(table_of, self.contrasts))
+
     def table(self, name: str) -> list[Record]:
-        return (self._projected if name in PROJECTED else self.tables)[name]
+        if name not in PROJECTED:
+            return self.tables[name]
+        # Projecting words every contrast, which is wasted on a table that has none.
+        return self._projected[name] if name in self._with_rows else []
 
     @property
     def level(self) -> str:

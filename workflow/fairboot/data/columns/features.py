@@ -22,11 +22,11 @@ def is_numeric(table: Table, name: str) -> bool:
     if has_codes(column):  # a quantity has labels for only a few values, such as a scale's ends
         values = values_in_use(column)
         return sum(isinstance(value, Label) for value in values) <= len(values) / 2
-    text = pd.Series(column.astype(TEXT).unique())
+    text = pd.Series(column.astype(TEXT).unique()).str.strip().str.lower().drop_duplicates()
     written = as_written(table, text)
     has_value = written.by_row(written.digits != "")
     has_value |= written.where(lambda form: not form.is_readable)
-    numeric = looks_numeric(text[has_value].str.strip().str.lower().drop_duplicates())
+    numeric = looks_numeric(text, written)[has_value]
     # Many numbers beside a few words is a damaged numeric column, for `numbers` to refuse.
     return bool(numeric.all() or (numeric.sum() >= FEW_VALUES and numeric.mean() > 0.5))
 

@@ -67,9 +67,9 @@ def _fits(written: Amounts) -> dict[str, np.ndarray]:
     return {mark: _fit(written, mark) for mark in _NUMBER}
 
 
-def looks_numeric(text: pd.Series) -> np.ndarray:
+def looks_numeric(text: pd.Series, written: Amounts | None = None) -> np.ndarray:
     """Which values are numbers in some notation, or are infinite."""
-    written = amounts(text, ())
+    written = written or amounts(text, ())
     is_infinite = text.astype(TEXT).str.fullmatch(r"(?i)\s*[+-]?inf(inity)?\s*").to_numpy(bool)
     has_digits = written.by_row(written.digits != "")
     return np.logical_or(*_fits(written).values()) & has_digits | is_infinite

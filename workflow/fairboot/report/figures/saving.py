@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 import matplotlib as mpl
-import matplotlib.backends.backend_agg
 import matplotlib.backends.backend_pdf
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 from PIL import Image
@@ -47,9 +47,11 @@ def _content(figure: Figure, form: str) -> bytes:
     content = io.BytesIO()
     if form == "png":
         dpi = max(LEAST_DPI, round(LEAST_PIXELS / figure.get_figwidth()))
-        figure.savefig(full := io.BytesIO(), format=form, dpi=dpi, pil_kwargs={"compress_level": 0})
+        figure.set_dpi(dpi)
+        (canvas := FigureCanvasAgg(figure)).draw()  # `savefig` would draw once more for the layout
+        full = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
         # A palette looks the same at a third of the size, which keeps a report fit to mail.
-        picture = Image.open(full).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+        picture = full.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
         picture.save(content, form, dpi=(dpi, dpi))
     else:
         _save_pdf(figure, content)

@@ -123,11 +123,13 @@ class Terms:
 
     def __call__(self, html: str, is_seen: bool) -> list[tuple[str, str]]:
         """A part that is folded away may never be seen, so its terms stay new."""
-        text = unescape(re.sub(r"<[^>]*>", " ", html))
+        text = unescape(re.sub(r"<[^>]*>", " ", html)).lower()
+        # A plain search is many times quicker than a pattern's, and rules out most terms.
+        present = [term for term in self._left if term.lower() in text]
         found = {
             term: match.start()
-            for term in self._left
-            if (match := re.search(rf"\b{term}(s|d)?\b", text, re.IGNORECASE))
+            for term in present
+            if (match := re.search(rf"\b{term.lower()}(s|d)?\b", text))
         }
         meaning = self._left.pop if is_seen else self._left.__getitem__
         return [(term, meaning(term)) for term in sorted(found, key=found.__getitem__)]
