@@ -94,7 +94,7 @@ def import_seconds() -> float:
 
 
 def beside(other: Path) -> None:
-    for how, repeats, warm in (("Best of 5", 5, True), ("FAIRBOOT_WARM=0, best of 2", 2, False)):
+    for how, repeats, warm in (("Best of 9", 9, True), ("FAIRBOOT_WARM=0, best of 2", 2, False)):
         run = partial(run_study, {}, warm=warm)
         ours, theirs = in_turn(repeats, run, partial(run, root=other))
         print(f"{how}: {ours:.1f} s, against {theirs:.1f} s: {theirs / ours:.2f}× the speed.")

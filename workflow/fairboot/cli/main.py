@@ -79,6 +79,8 @@ def console() -> int:
     gc.set_threshold(1_000_000)
     # Arrow's own allocator reserves a gigabyte at once, which `ulimit -v` counts.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # OpenBLAS's idle threads would otherwise spin, on cores that ours have work for.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     for number in signal.Signals:  # Windows has no SIGHUP, and `nohup` has it ignored
         if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _exit_tidily)

@@ -197,6 +197,10 @@ def _information_kept(alike: np.ndarray, attribute: Attribute, people: np.ndarra
     return float(within / in_all) if in_all else 1.0
 
 
+def _are_whole(values: np.ndarray) -> bool:
+    return not (np.floor(values) < values).any()
+
+
 def _needs_model(
     controls: list[Control],
     may_be_codes: bool,
@@ -211,7 +215,7 @@ def _needs_model(
         return False
     if sum(len(control.levels or ()) for control in controls) > MAX_MODELLED_LEVELS:
         return False
-    is_whole = is_few and len(quantities) == 1 and not (quantities[0] % 1 > 0).any()
+    is_whole = is_few and len(quantities) == 1 and _are_whole(quantities[0])
     are_large = people[alike >= 0].sum() >= LARGE_STRATA * (alike.max() + 1)
     enough = KEPT_OF_CODES if is_whole and may_be_codes else KEPT / 2 if are_large else KEPT
     return any(_information_kept(alike, attribute, people) < enough for attribute in attributes)
@@ -255,7 +259,7 @@ def strata(
         table.note(CONTROL_MAY_BE_BIASED.format(repr(name)))
     may_be_codes = not any(spec.control[x].cuts or _is_dated(table.column(x)) for x in columns)
     is_modelled = _needs_model(controls, may_be_codes, alike, attributes, people)
-    whole = [repr(x.name) for x in quantities if not (x.values % 1 > 0).any()]
+    whole = [repr(x.name) for x in quantities if _are_whole(x.values)]
     if is_modelled and whole and may_be_codes:
         table.note(AS_NUMBERS.format(", ".join(whole)))
 

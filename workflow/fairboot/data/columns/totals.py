@@ -99,7 +99,8 @@ def _may_hold_words(column: pd.Series) -> bool:
         return False
     if len(column) <= _SEARCHED:
         text = pa.array(column.astype(TEXT), pa.large_string())
-        return bool(pc.any(pc.match_substring_regex(text, "[^-+.,0-9eE ]")).as_py())
+        rest = pc.ascii_ltrim(text, "-+.,0123456789eE ")
+        return bool(pc.any(pc.not_equal(rest, "")).as_py())
     sample = pd.concat([column.head(1000), column.iloc[::101], column.tail(1000)])
     return bool(_labels(sample).is_word.any())
 

@@ -19,7 +19,7 @@ from fairboot.stats.estimators.threads import in_threads
 
 T = TypeVar("T")
 
-ROWS_AT_ONCE = 4_000
+ROWS_AT_ONCE = 2_000  # whose terms stay in the processor's cache
 FURTHEST = 6  # standard deviations, beyond which a value is no further out
 MOST_KNOTS = 160  # of all the numbers together
 MOST_KNOTS_EACH = 60

@@ -36,7 +36,7 @@ class Fitted:
         cluster = self.terms.sample.cluster
         return None if cluster is None else len(np.unique(cluster))
 
-    @property
+    @cached_property
     def _spare(self) -> float:
         return float(self.terms.sample.count.sum() - len(self.slopes))
 
@@ -50,7 +50,7 @@ class Fitted:
             return self._clusters - 1
         return np.inf if self.is_logit else self._spare
 
-    @property
+    @cached_property
     def correction(self) -> float:
         """Statsmodels': HC0 for a logit, HC1 for least squares, and the usual one for clusters."""
         people = self.terms.sample.count.sum()
