@@ -154,15 +154,16 @@ class PlainRegression:
             | unexplained.columns("unexplained")
         )
         row["group"] = sample.attribute.groups[self.terms.design.terms[step].code or 0]
-        for control, own in self.terms.of_controls.items():
-            places = self.terms.places(own)
+        gaps = means[0] - means[1]
+        controls = {name: self.terms.places(own) for name, own in self.terms.of_controls.items()}
+        pulls = np.array([fitted.bread[:, places] @ gaps[places] for places in controls.values()])
+        for (control, places), influence in zip(controls.items(), pulls @ matrix.T, strict=True):
             slopes = fitted.slopes[places]
-            gaps = (means[0] - means[1])[places]
             part = np.dot(matrix[:, places], slopes)
-            influence = matrix @ (fitted.bread[:, places] @ gaps) * fitted.residuals
+            influence *= fitted.residuals
             influence += shares[0] * (part - means[0][places] @ slopes)
             influence -= shares[1] * (part - means[1][places] @ slopes)
-            explained = self._interval(float(gaps @ slopes), influence)
+            explained = self._interval(float(gaps[places] @ slopes), influence)
             yield row | {"control": control} | explained.columns()
 
     def explained(self) -> list[Record]:

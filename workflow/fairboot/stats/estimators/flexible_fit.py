@@ -138,7 +138,7 @@ class Terms:
         np.concatenate([numbers, 2.0 * self.flags[rows].T], out=lines)
         # Each is a hinge plus its knot, which the constant takes up.
         hinges = block[first_hinge:first_product].reshape(*self.knots.shape, block.shape[1])
-        np.maximum(numbers[:, None], self.knots[..., None], out=hinges)
+        np.clip(numbers[:, None], self.knots[..., None], np.inf, out=hinges)  # beats `maximum`
         at = first_product
         for line, count in enumerate(np.bincount(one)):  # by slices, which copy nothing
             factors = lines[other[-1] + 1 - count :][:count]
@@ -150,7 +150,13 @@ class Terms:
         """What `work` makes of some rows at a time, and of their terms × rows."""
         size = len(self.numbers)
         parts = [np.s_[start : start + ROWS_AT_ONCE] for start in range(0, size, ROWS_AT_ONCE)]
-        return in_threads(lambda rows: work(rows, self._block(rows)), parts, size)
+
+        def of_rows(rows: slice) -> T:
+            with np.errstate():  # which restores the size
+                np.setbufsize(1024)  # NumPy would copy a block's rows to fill a longer buffer
+                return work(rows, self._block(rows))
+
+        return in_threads(of_rows, parts, size)
 
 
 class LeftOut(NamedTuple):

@@ -112,7 +112,8 @@ def logit(terms: LinearTerms, outcome: np.ndarray) -> Fitted | None:
         )
         start = np.zeros(len(terms.design.terms))
         try:
-            fit = model.fit(start, MOST_ROUNDS, "newton", max_start_irls=0, skip_hessian=True)
+            # For a logit, the expected information is the observed, and is quicker.
+            fit = model.fit(start, MOST_ROUNDS, "newton", skip_hessian=True, optim_hessian="eim")
             bread = np.linalg.inv(-scale * model.hessian(fit.params, 1.0, observed=False))
         except np.linalg.LinAlgError:
             return None
