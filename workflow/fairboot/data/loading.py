@@ -22,13 +22,12 @@ from fairboot.data.columns.numbers import numbers
 from fairboot.data.columns.periods import kept_periods, periods
 from fairboot.data.columns.probabilities import Probabilities
 from fairboot.data.columns.stages import funnel
-from fairboot.data.columns.sums import Summands
-from fairboot.data.columns.totals import MOST_OTHER_COLUMNS, may_hold_totals, refuse_totals
 from fairboot.data.dataset import Dataset
 from fairboot.data.doubts import warn_of_doubts, warn_of_uneven_losses
 from fairboot.data.sieve import Sieve
 from fairboot.data.table import Request, Table, fold
 from fairboot.data.text_type import TEXT
+from fairboot.data.totals_check import check_totals
 from fairboot.limits import MAX_PEOPLE, MAX_WEIGHT
 from fairboot.spec.columns import MEDIAN, Label, Selection
 from fairboot.spec.table import TableSpec
@@ -245,68 +244,12 @@ def _judged_by(spec: TableSpec) -> list[str]:
     return list(filter(None, [*columns, spec.label.column if spec.label else None]))
 
 
-def _amounts(
-    table: Table, spec: TableSpec, rows: np.ndarray, summable: dict[str, np.ndarray]
-) -> list[Summands]:
-    """`rows` is how many rows of the file each of the table's stands for."""
-    if spec.count and table.repeats is not None:
-        counts = Summands.of(table.find(spec.count), numbers(table, spec.count), rows)
-        smallest = np.fmin(table.summed("smallest"), counts.smallest)
-        largest = np.fmax(table.summed("largest"), counts.largest)
-        return [Summands(counts.column, table.repeats, smallest, largest, rows, are_counts=True)]
-    amounts = [Summands.of(table.find(name), column, rows) for name, column in summable.items()]
-    return [*amounts, Summands.counted(rows)]
-
-
-def _cell_columns(table: Table, spec: TableSpec, scored: dict[str, np.ndarray]) -> pd.DataFrame:
-    """The groups, labels and decisions as they are written, with any totals' words in them."""
-    names = [
-        column
-        for attribute in spec.sensitive
-        for column, how in groups.parts_of(table, spec, attribute)
-        if not how.cuts
-    ]
-    names += [model.column for model in spec.decisions.values() if model.column]
-    names += [column for model in spec.decisions.values() for column in model.stage or ()]
-    if spec.label and not spec.has_values:
-        names.append(spec.label.column)
-    written = table.frame[list(dict.fromkeys(map(table.find, names)))]
-    return written.assign(**{name: side for name, side in scored.items() if name not in written})
-
-
 def _named_only(table: Table, spec: TableSpec, test: list[str]) -> Table:
     """So that a frame is read as a file is. A study's other columns are its features."""
     if not spec.decisions:
         return table
     request = Request(table.source, [*named_columns(spec), *test], spec.read)
     return replace(table, frame=table.frame.iloc[:, request.picked(list(table.frame))])
-
-
-def _check_totals(
-    whole: Table,
-    table: Table,
-    spec: TableSpec,
-    decisions: dict[str, np.ndarray],
-    summable: dict[str, np.ndarray],
-    period: Attribute | None,
-) -> None:
-    """`whole` has every column and row, and `table` the rows that `keep` asks for."""
-    scored = {name: side for name, side in decisions.items() if not spec.decisions[name].column}
-    keys = _cell_columns(table, spec, scored)
-    is_label = ~whole.frame.columns.isin([*keys, *map(table.find, summable)])
-    if spec.count:
-        is_label &= whole.frame.columns != table.find(spec.count)
-    if not may_hold_totals(spec, len(whole.frame)):
-        is_label &= whole.frame.columns.isin(table.frame.columns)
-    is_label &= ~whole.frame.columns.duplicated()
-    others = whole.frame.iloc[:, np.flatnonzero(is_label)[:MOST_OTHER_COLUMNS]]
-    rows = np.broadcast_to(1, len(whole.frame)) if whole.repeats is None else whole.repeats
-    if len(table.frame) < len(whole.frame):
-        is_wanted = whole.frame.index.isin(table.frame.index)
-        others = others[is_wanted]
-        rows = rows[is_wanted]
-    amounts = _amounts(table, spec, rows, summable)
-    refuse_totals(table, keys, others, amounts, period.codes if period else None)
 
 
 def load(table: Table, spec: TableSpec) -> Dataset:
@@ -366,7 +309,7 @@ def sifted(
             summable[spec.weight] = weight
         if table.repeats is None and len(table.frame) <= _FEW_SCORES:
             summable |= {model.score: scores[name] for name, model in models if model.score}
-        _check_totals(whole, table, spec, decisions, summable, period)
+        check_totals(whole, table, spec, decisions, summable, period)
     if spec.log:
         values = {name: _logarithms(table, str(model.value), sieve) for name, model in models}
     if period:
