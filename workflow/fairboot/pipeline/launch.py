@@ -15,7 +15,8 @@ DISPLAY_VARIABLE = "FAIRBOOT_DISPLAY"  # set while the short display has the ter
 
 
 def socket_variable(rule: str) -> str:
-    return SOCKET_VARIABLES[rule in ("draw_figure", "write_report")]
+    usual, drawing = SOCKET_VARIABLES
+    return drawing if rule in ("draw_figure", "write_report") else usual
 
 
 def _delegate(words: list[str]) -> int | None:
